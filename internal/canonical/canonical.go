@@ -1,0 +1,26 @@
+// Package canonical produces the RFC 8785 bytes that frontdesk signs and hashes.
+package canonical
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+
+	"github.com/go-json-experiment/json"
+	"github.com/gowebpki/jcs"
+)
+
+// Marshal returns value as canonical JSON. RFC 8785 rounds numbers to float64,
+// so a stranger's JSON goes through [CheckNumbers] first.
+func Marshal[T any](value T) ([]byte, error) {
+	data, err := json.Marshal(&value)
+	if err != nil {
+		return nil, err
+	}
+	return jcs.Transform(data)
+}
+
+// Hash returns the SHA-256 of data in unpadded base64url.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
