@@ -1,0 +1,25 @@
+// Package fault turns a failure of the line itself into an HTTP status and a message.
+package fault
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/frontdesk/frontdesk/internal/httpx"
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+// Describe words an error that is not the caller's doing, without its detail, and
+// sets Retry-After if trying again is safe.
+func Describe(w http.ResponseWriter, err error) (status int, message string) {
+	switch {
+	case errors.Is(err, storage.ErrInDoubt):
+		return http.StatusInternalServerError, "the database did not say whether the change was stored; check before trying again"
+	case errors.Is(err, storage.ErrUnavailable):
+		httpx.RetryAfter(w, time.Second)
+		return http.StatusServiceUnavailable, "the database is unavailable; try again shortly"
+	default:
+		return http.StatusInternalServerError, "internal error"
+	}
+}
