@@ -66,3 +66,14 @@ func (c Caller) Label() string {
 	claimed := strings.Trim(c.Claims.Vendor+"/"+c.Claims.Name, "/")
 	return cmp.Or(c.Identity.ID, claimed, "anonymous")
 }
+
+// quota names whom limits count a request against.
+func (c Caller) quota() string {
+	if c.Tier() == Verified {
+		return "identity " + c.Identity.ID
+	}
+	return "address " + c.Address
+}
+
+// DisplayName is what to call the caller in front of a person.
+func (c Caller) DisplayName() string { return cmp.Or(c.Identity.Name, c.Label()) }

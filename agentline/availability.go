@@ -1,0 +1,87 @@
+package agentline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+const (
+	defaultDays = 7
+	slotStep    = 30 * time.Minute // slots begin this far apart, from the start of the working day
+)
+
+// Interval is a stretch of time that includes its start and not its end.
+type Interval struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+func (i Interval) overlaps(other Interval) bool {
+	return i.Start.Before(other.End) && other.Start.Before(i.End)
+}
+
+// Calendar knows the owner's commitments outside the line.
+type Calendar interface {
+	// Busy lists the busy times that overlap span, in any order. When it cannot
+	// tell, it must fail: an empty list means free.
+	Busy(ctx context.Context, span Interval) ([]Interval, error)
+}
+
+type availabilityArgs struct {
+	Minutes int `json:"durationMin" jsonschema:"The length of the meeting, in minutes."`
+	Days    int `json:"days,omitzero" jsonschema:"How many days ahead to look."`
+}
+
+type availability struct {
+	Slots      []Interval `json:"slots"`
+	TimeZone   string     `json:"tz"`
+	Disclosure string     `json:"disclosure"`
+}
+
+func (l *Line) checkAvailability(args availabilityArgs) (work, error) {
+	return committed(func(ctx context.Context) (func(storage.Tx, *record) (availability, error), error) {
+		now := l.now()
+		span := Interval{Start: now, End: now.AddDate(0, 0, cmp.Or(args.Days, defaultDays))}
+		// The transaction will not use this unless these settings are still current.
+		periods, err := l.hours(l.known.Load()).periods(span)
+		if err != nil {
+			return nil, err
+		}
+		busy, err := l.busyElsewhere(ctx, span)
+		return func(tx storage.Tx, _ *record) (availability, error) {
+			booked, err := bookedWithin(tx, span)
+			slots := freeSlots(periods, slices.Concat(busy, booked), span, time.Duration(args.Minutes)*time.Minute)
+			return availability{Slots: slots, TimeZone: "UTC", Disclosure: "free/busy only"}, err
+		}, err
+	}), nil
+}
+
+func (l *Line) busyElsewhere(ctx context.Context, span Interval) ([]Interval, error) {
+	calendar := l.config.Builtins.Calendar
+	if calendar == nil {
+		return nil, nil
+	}
+	busy, err := calendar.Busy(ctx, span)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", Publicf("the owner's calendar could not be read; try again later"), err)
+	}
+	return busy, nil
+}
+
+// freeSlots lists the slots inside both span and a working period that touch no busy time.
+func freeSlots(periods, busy []Interval, span Interval, length time.Duration) (slots []Interval) {
+	for _, period := range periods {
+		for start := period.Start.UTC(); !start.Add(length).After(period.End); start = start.Add(slotStep) {
+			slot := Interval{Start: start, End: start.Add(length)}
+			if !slot.Start.Before(span.Start) && !slot.End.After(span.End) && !slices.ContainsFunc(busy, slot.overlaps) {
+				slots = append(slots, slot)
+			}
+		}
+	}
+	return slots
+}

@@ -1,0 +1,112 @@
+package agentline
+
+import (
+	"context"
+	"errors"
+
+	"github.com/frontdesk/frontdesk/receipts"
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+// Call decides a request, records the decision and, if it is allowed, carries it
+// out. A denial or a skill's failure is a task like any other. An error means
+// that nothing was done, unless it is [storage.ErrInDoubt].
+//
+// Once the decision is stored, the skill runs to its end even if ctx does not.
+func (l *Line) Call(ctx context.Context, request Request) (Task, error) {
+	job, err := l.check(request)
+	if err != nil {
+		return Task{}, err
+	}
+	if request.UpgradeCode != "" {
+		earlier, err := l.presentUpgradeCode(ctx, &job.task, request.UpgradeCode)
+		if earlier != nil || err != nil {
+			return l.current(ctx, earlier, err)
+		}
+	}
+	task, err := underSettings(ctx, l, func(s *settings) (*record, error) {
+		return l.open(ctx, s, job, request.UpgradeCode)
+	})
+	if err == nil && task.ID == job.task.ID && task.State == Running {
+		return l.run(task, job), nil
+	}
+	return l.current(ctx, task, err)
+}
+
+// open stores a new task with its first receipt, or finds the one that the same
+// request made before. The host's code and most of the receipt's cost come
+// before the transaction, which only checks that they still apply.
+func (l *Line) open(ctx context.Context, s *settings, job job, upgradeCode string) (*record, error) {
+	verdict, err := l.judge(ctx, s, job.skill, job.task.call())
+	if err != nil {
+		return nil, err
+	}
+	var staged effect
+	switch verdict.Decision {
+	case Allow:
+		staged = l.stage(job)
+	case StepUp:
+		if verdict, err = l.prepareToWait(ctx, &job, verdict); err != nil {
+			return nil, err
+		}
+	case Deny:
+		job.task.Reason = denial(verdict, s.authority(job.skill), job.task.call())
+	}
+	draft, err := l.draft(&job.task, receipts.ByLine(), verdict, "")
+	if err != nil {
+		return nil, err
+	}
+
+	stored, err := write(ctx, l, func(tx storage.Tx) (*record, error) {
+		task := new(job.task) // a copy, since this may run again
+		task.Decision = verdict.Decision
+		if err := s.stillCurrent(tx); err != nil {
+			return nil, err
+		}
+		if earlier, err := sameRequest(tx, task); earlier != nil || err != nil {
+			return earlier, err
+		}
+		if err := l.spendUpgradeCode(tx, upgradeCode); err != nil {
+			return nil, err
+		}
+		if verdict.Decision == StepUp {
+			return task, l.hold(ctx, tx, task, draft)
+		}
+		if err := l.attach(ctx, tx, task, draft); err != nil {
+			return nil, err
+		}
+		if verdict.Decision == Allow {
+			return task, l.start(ctx, tx, task, job.skill, staged)
+		}
+		task.end(Rejected, task.Reason, nil)
+		return task, l.saveTask(tx, task)
+	})
+	if waits := err == nil && stored.ID == job.task.ID && stored.State == Waiting; !waits && !errors.Is(err, storage.ErrInDoubt) {
+		l.withdraw(&job.task)
+	}
+	return stored, err
+}
+
+// sameRequest finds the task of a repeated message, or of a verified caller's
+// identical call that is still waiting.
+func sameRequest(r storage.Reader, task *record) (*record, error) {
+	if task.Replay != "" {
+		id, found, err := r.Get(replayPrefix + task.Replay)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			return loadTask(r, string(id))
+		}
+	}
+	if task.Decision != StepUp || task.Caller.Tier() != Verified {
+		return nil, nil
+	}
+	waiting, err := storage.LoadRange[waitingEntry](r, storage.Range{Prefix: task.Caller.waitingPrefix()})
+	for _, entry := range waiting {
+		if entry.Content == task.Content {
+			return loadTask(r, entry.ID)
+		}
+	}
+	return nil, err
+}
