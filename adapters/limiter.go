@@ -49,17 +49,32 @@ func parseAddress(text string) (netip.Addr, bool) {
 	return address.Unmap().WithZone(""), err == nil
 }
 
+// The contract's budgets, in requests per minute.
+const (
+	DefaultAgentRate  = 60  // on /agentline/*, /oauth/register and /oauth/authorize together
+	DefaultPublicRate = 300 // on public documents
+)
+
 // Limiter is a budget of requests per caller, kept per replica, that several
-// handlers may share. The zero value limits nothing and trusts no proxy.
+// handlers may share. Make one with [NewLimiter].
 type Limiter struct {
 	Proxies
 	budget *ratelimit.Limiter
+	made   bool
 }
 
 // NewLimiter allows each caller perMinute requests, or any number if perMinute
 // is not positive. A nil now is time.Now.
 func NewLimiter(perMinute int, proxies Proxies, now func() time.Time) Limiter {
-	return Limiter{Proxies: proxies, budget: ratelimit.New(perMinute, time.Minute, now)}
+	return Limiter{Proxies: proxies, budget: ratelimit.New(perMinute, time.Minute, now), made: true}
+}
+
+// OrDefault replaces the zero Limiter with one at [DefaultAgentRate] that trusts no proxy.
+func (l Limiter) OrDefault() Limiter {
+	if l.made {
+		return l
+	}
+	return NewLimiter(DefaultAgentRate, nil, nil)
 }
 
 // Allow counts a request from caller, an address or an identity. Past the budget

@@ -47,13 +47,16 @@ func (l *Line) checkAvailability(args availabilityArgs) (work, error) {
 	return committed(func(ctx context.Context) (func(storage.Tx, *record) (availability, error), error) {
 		now := l.now()
 		span := Interval{Start: now, End: now.AddDate(0, 0, cmp.Or(args.Days, defaultDays))}
-		// The transaction will not use this unless these settings are still current.
-		periods, err := l.hours(l.known.Load()).periods(span)
-		if err != nil {
-			return nil, err
-		}
 		busy, err := l.busyElsewhere(ctx, span)
 		return func(tx storage.Tx, _ *record) (availability, error) {
+			s, err := loadSettings(tx)
+			if err != nil {
+				return availability{}, err
+			}
+			periods, err := l.hours(s).periods(span)
+			if err != nil {
+				return availability{}, err
+			}
 			booked, err := bookedWithin(tx, span)
 			slots := freeSlots(periods, slices.Concat(busy, booked), span, time.Duration(args.Minutes)*time.Minute)
 			return availability{Slots: slots, TimeZone: "UTC", Disclosure: "free/busy only"}, err

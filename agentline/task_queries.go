@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -75,8 +76,13 @@ func ordinalOf(stored storage.Record) string {
 
 // TaskFilter narrows a caller's list. Empty members match everything.
 type TaskFilter struct {
-	ContextID string
-	State     State
+	ContextID    string
+	State        State
+	UpdatedSince time.Time
+}
+
+func (f TaskFilter) matches(task taskSummary) bool {
+	return cmp.Or(f.ContextID, task.ContextID) == task.ContextID && cmp.Or(f.State, task.State) == task.State && !task.UpdatedAt.Before(f.UpdatedSince)
 }
 
 // TasksFor lists a verified caller's own tasks, and counts all that match. An
@@ -96,7 +102,7 @@ func (l *Line) TasksFor(ctx context.Context, caller Caller, filter TaskFilter, r
 			if err != nil {
 				return err
 			}
-			if cmp.Or(filter.ContextID, summary.ContextID) != summary.ContextID || cmp.Or(filter.State, summary.State) != summary.State {
+			if !filter.matches(summary) {
 				continue
 			}
 			total++

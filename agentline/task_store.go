@@ -1,6 +1,8 @@
 package agentline
 
 import (
+	"time"
+
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -28,9 +30,10 @@ type record struct {
 }
 
 type taskSummary struct {
-	ID        string `json:"id"`
-	ContextID string `json:"contextId"`
-	State     State  `json:"state"`
+	ID        string    `json:"id"`
+	ContextID string    `json:"contextId"`
+	State     State     `json:"state"`
+	UpdatedAt time.Time `json:"updatedAt"`
 }
 
 type waitingEntry struct {
@@ -73,7 +76,7 @@ func (l *Line) saveTask(tx storage.Tx, task *record) error {
 		tx.Put(replayPrefix+task.Replay, []byte(task.ID))
 	}
 	if task.Caller.Tier() == Verified {
-		if err := storage.Save(tx, task.Caller.tasksPrefix()+task.ordinal(), taskSummary{task.ID, task.ContextID, task.State}); err != nil {
+		if err := storage.Save(tx, task.Caller.tasksPrefix()+task.ordinal(), taskSummary{task.ID, task.ContextID, task.State, task.UpdatedAt}); err != nil {
 			return err
 		}
 	}
