@@ -9,13 +9,15 @@ import (
 	"testing"
 )
 
+const folderVariable = "FRONTDESK_CONTRACTS"
+
 // Path returns the path of a file such as "spec/dmi.openapi.yaml" in the folder
 // that FRONTDESK_CONTRACTS names. It skips the test when that is unset.
 func Path(t testing.TB, name string) string {
 	t.Helper()
-	dir := os.Getenv("FRONTDESK_CONTRACTS")
+	dir := os.Getenv(folderVariable)
 	if dir == "" {
-		t.Skip("FRONTDESK_CONTRACTS does not name a folder with the protocols' contracts")
+		t.Skip(folderVariable + " does not name a folder with the protocols' contracts")
 	}
 	return filepath.Join(dir, filepath.FromSlash(name))
 }
