@@ -1,0 +1,56 @@
+package frontdesk
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/frontdesk/frontdesk/adapters"
+	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/dmi"
+	"github.com/frontdesk/frontdesk/receipts"
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+// Unlimited turns off a rate limit.
+const Unlimited = -1
+
+// Config sets up a [Desk]. Store, Key and Origin are required.
+type Config struct {
+	Store storage.Store
+	Key   *receipts.Key
+
+	// Origin is where agents reach the line, such as "https://shop.example". Every
+	// URL that the line gives out is built from it, never from a request's Host.
+	Origin string
+	Handle string // as in /@handle; empty is dmi.DefaultHandle
+	Name   string // whose line it is; empty is the handle
+
+	// Owner recognises the owner, usually by the host's own login. With nil, no
+	// owner's route is mounted and requests are decided from Go alone.
+	Owner adapters.Owner
+
+	Skills   []agentline.Skill
+	Builtins *agentline.Builtins // nil leaves out the five built-in skills
+	Voice    []dmi.VoicePath     // the host's own paths for voice calls, for the manifest
+
+	// Policy can tighten any of the mandate's decisions; see [agentline.Config].
+	Policy func(context.Context, agentline.Call) (agentline.Decision, error)
+
+	// RequireAuth answers anonymous agents with a 401, which is what makes an MCP
+	// client begin OAuth.
+	RequireAuth bool
+
+	// AgentRate and PublicRate are requests per minute for each caller, to the
+	// agents' endpoints and to public documents. Zero is the contract's 60 and 300.
+	AgentRate, PublicRate int
+
+	// TrustedProxies are believed about a request's address. Unless a reverse proxy
+	// is listed, all anonymous callers behind it share one rate limit.
+	TrustedProxies adapters.Proxies
+
+	Now    func() time.Time // nil is time.Now
+	Rand   io.Reader        // nil is crypto/rand
+	Logger *slog.Logger     // nil is slog.Default()
+}
