@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/frontdesk/frontdesk/adapters"
+	"github.com/frontdesk/frontdesk/adapters/callerauth"
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/dmi"
 	"github.com/frontdesk/frontdesk/receipts"
@@ -38,6 +39,11 @@ type Config struct {
 	// Policy can tighten any of the mandate's decisions; see [agentline.Config].
 	Policy func(context.Context, agentline.Call) (agentline.Decision, error)
 
+	// Identify lets the host's own identity system verify a caller, beside OAuth
+	// and signed requests.
+	Identify callerauth.Hook
+	OAuth    OAuthConfig
+
 	// RequireAuth answers anonymous agents with a 401, which is what makes an MCP
 	// client begin OAuth.
 	RequireAuth bool
@@ -53,4 +59,14 @@ type Config struct {
 	Now    func() time.Time // nil is time.Now
 	Rand   io.Reader        // nil is crypto/rand
 	Logger *slog.Logger     // nil is slog.Default()
+}
+
+// OAuthConfig adjusts the line's authorization server, which runs if there is an
+// Owner to give consent.
+type OAuthConfig struct {
+	Off bool // for a host whose origin has an authorization server already
+
+	// See [oauth.Config] for these two.
+	RedirectSchemes []string
+	RefreshGrace    time.Duration
 }

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"github.com/frontdesk/frontdesk/adapters"
+	"github.com/frontdesk/frontdesk/adapters/callerauth"
 	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/agentline/oauth"
+	"github.com/frontdesk/frontdesk/agentline/signed"
 	"github.com/frontdesk/frontdesk/internal/origin"
 	"github.com/frontdesk/frontdesk/receipts"
 )
@@ -21,9 +24,13 @@ const openTimeout = 30 * time.Second
 type Desk struct {
 	Line     *agentline.Line
 	Receipts *receipts.Chain
+	Keys     *signed.Keys  // the operators whose signatures the owner trusts
+	OAuth    *oauth.Server // nil without an Owner, or if it is off
 
 	config        Config
 	agents, crowd adapters.Limiter
+	callers       *callerauth.Authenticator
+	credentials   []agentline.Credentials
 	handlers      []adapters.Handler
 	chores        []chore
 }
@@ -44,7 +51,7 @@ func New(config Config) (*Desk, error) {
 		agents: adapters.NewLimiter(cmp.Or(config.AgentRate, adapters.DefaultAgentRate), config.TrustedProxies, config.Now),
 		crowd:  adapters.NewLimiter(cmp.Or(config.PublicRate, adapters.DefaultPublicRate), config.TrustedProxies, config.Now),
 	}
-	for _, wire := range []func() error{d.wireReceipts, d.wireLine, d.wireDiscovery} {
+	for _, wire := range []func() error{d.wireReceipts, d.wireIdentity, d.wireLine, d.wireDiscovery} {
 		if err := wire(); err != nil {
 			return nil, err
 		}

@@ -25,7 +25,7 @@ func (d *Desk) wireReceipts() (err error) {
 func (d *Desk) wireLine() (err error) {
 	c := d.config
 	d.Line, err = agentline.New(agentline.Config{
-		Store: c.Store, Chain: d.Receipts, Skills: c.Skills, Builtins: c.Builtins, Policy: c.Policy,
+		Store: c.Store, Chain: d.Receipts, Skills: c.Skills, Builtins: c.Builtins, Policy: c.Policy, Credentials: d.credentials,
 		Now: c.Now, Rand: c.Rand, Logger: c.Logger,
 	})
 	if err != nil {
@@ -38,7 +38,8 @@ func (d *Desk) wireLine() (err error) {
 		}
 	}
 	return d.serve(linehttp.New(linehttp.Config{
-		Line: d.Line, Origin: c.Origin, Name: c.Name, RequireAuth: c.RequireAuth, Limiter: d.agents, Logger: c.Logger,
+		Line: d.Line, Origin: c.Origin, Name: c.Name,
+		Authenticator: d.callers, OAuth: d.OAuth != nil, RequireAuth: c.RequireAuth, Limiter: d.agents, Logger: c.Logger,
 	}))
 }
 
@@ -46,7 +47,7 @@ func (d *Desk) wireDiscovery() error {
 	c := d.config
 	publisher, err := dmi.New(dmi.Config{
 		Line: d.Line, Chain: d.Receipts, Origin: c.Origin, Handle: c.Handle, Name: c.Name,
-		RequireAuth: c.RequireAuth, Voice: c.Voice, Now: c.Now,
+		OAuth: d.OAuth != nil, Signatures: true, RequireAuth: c.RequireAuth, Voice: c.Voice, Now: c.Now,
 	})
 	if err != nil {
 		return err

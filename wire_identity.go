@@ -1,0 +1,28 @@
+package frontdesk
+
+import (
+	"github.com/frontdesk/frontdesk/adapters/callerauth"
+	"github.com/frontdesk/frontdesk/agentline/oauth"
+	"github.com/frontdesk/frontdesk/agentline/signed"
+)
+
+func (d *Desk) wireIdentity() (err error) {
+	c := d.config
+	if d.Keys, err = signed.New(signed.Config{Store: c.Store, Chain: d.Receipts, Now: c.Now}); err != nil {
+		return err
+	}
+	d.credentials = append(d.credentials, d.Keys)
+
+	if c.Owner != nil && !c.OAuth.Off { // with no owner, nobody could consent
+		d.OAuth, err = oauth.New(oauth.Config{
+			Store: c.Store, Chain: d.Receipts, Origin: c.Origin,
+			RedirectSchemes: c.OAuth.RedirectSchemes, RefreshGrace: c.OAuth.RefreshGrace, Now: c.Now, Rand: c.Rand,
+		})
+		if err != nil {
+			return err
+		}
+		d.credentials = append(d.credentials, d.OAuth)
+	}
+	d.callers, err = callerauth.New(callerauth.Config{Origin: c.Origin, OAuth: d.OAuth, Keys: d.Keys, Host: c.Identify})
+	return err
+}
