@@ -1,0 +1,95 @@
+// Package sqlstore is what the SQLite and PostgreSQL stores have in common:
+// their SQL, their write buffers and their group commit. Each supplies a [Dialect].
+package sqlstore
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql/driver"
+	"fmt"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+// Dialect is one kind of database. Its errors, and those of its transactions,
+// wrap [storage.ErrUnavailable] or [storage.ErrInDoubt] where those apply.
+type Dialect interface {
+	// Read begins a transaction that sees one snapshot. ctx governs all of it.
+	Read(ctx context.Context) (Tx, error)
+
+	// Write begins a transaction that holds locks, which are sorted. The store
+	// runs one at a time.
+	Write(locks []string) (Tx, error)
+
+	// Broadcast passes messages to the other replicas, without waiting.
+	Broadcast(messages []Message)
+
+	// SkipLocked is the clause that makes a SELECT lock its rows and pass over
+	// those that another writer has locked.
+	SkipLocked() string
+}
+
+// Querier runs statements, which mark their parameters with "?". An
+// argument is nil, an int64, or bytes as a []byte or a string: nothing is stored
+// as text, so neither NUL nor a collation can matter.
+type Querier interface {
+	// Exec may hold the statement back, and report its failure from a later call.
+	Exec(statement string, args ...any) error
+
+	// Query calls each for every row. each must not use the transaction.
+	Query(statement string, args []any, each func(Row) error) error
+}
+
+// Tx is a database transaction.
+type Tx interface {
+	Querier
+	Commit() error
+
+	// Close rolls back what was not committed.
+	Close()
+}
+
+// Message is something published.
+type Message struct {
+	Topic string // with its namespace
+	Body  []byte
+}
+
+// Row is one result. Its columns may be kept, but the row itself is reused.
+type Row []driver.Value
+
+// Int returns a BIGINT column, with zero for NULL.
+func (r Row) Int(column int) int64 {
+	n, _ := r[column].(int64)
+	return n
+}
+
+// Bytes returns a column of bytes, with nil for NULL.
+func (r Row) Bytes(column int) []byte {
+	data, _ := r[column].([]byte)
+	return data
+}
+
+// Text is [Row.Bytes] as a string.
+func (r Row) Text(column int) string { return string(r.Bytes(column)) }
+
+// Unavailable marks cause as a passing failure that applied nothing.
+func Unavailable(cause error) error {
+	return fmt.Errorf("%w: %w", storage.ErrUnavailable, cause)
+}
+
+// InDoubt marks cause as the loss of a commit's answer.
+func InDoubt(cause error) error {
+	return fmt.Errorf("%w: %w", storage.ErrInDoubt, cause)
+}
+
+// compact stands in for text where an index could not hold any length. Short
+// texts stand for themselves, and are all shorter than a stand-in.
+func compact(text string) string {
+	const kept = 64
+	if len(text) < kept+sha256.Size {
+		return text
+	}
+	sum := sha256.Sum256([]byte(text))
+	return text[:kept] + string(sum[:])
+}

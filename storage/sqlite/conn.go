@@ -1,0 +1,98 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
+)
+
+// maxPrepared is how many statements a connection keeps compiled.
+const maxPrepared = 96
+
+type statement interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+// conn is a connection and its prepared statements.
+type conn struct {
+	driver   driver.Conn
+	prepared *simplelru.LRU[string, statement]
+	args     []driver.NamedValue
+}
+
+func connect(ctx context.Context, connector driver.Connector) (*conn, error) {
+	prepared, err := simplelru.NewLRU(maxPrepared, func(_ string, s statement) { _ = s.Close() })
+	if err != nil {
+		return nil, err
+	}
+	opened, err := connector.Connect(ctx)
+	if err != nil {
+		return nil, classify(err)
+	}
+	return &conn{driver: opened, prepared: prepared}, nil
+}
+
+func (c *conn) close() error {
+	c.prepared.Purge()
+	return c.driver.Close()
+}
+
+// bind returns the compiled statement, and leaves its arguments in c.args.
+func (c *conn) bind(text string, args []any) (statement, error) {
+	c.args = c.args[:0]
+	for i, arg := range args {
+		if s, ok := arg.(string); ok {
+			arg = []byte(s)
+		}
+		c.args = append(c.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
+	}
+	if s, ok := c.prepared.Get(text); ok {
+		return s, nil
+	}
+	s, err := c.driver.Prepare(text)
+	if err != nil {
+		return nil, err
+	}
+	c.prepared.Add(text, s.(statement))
+	return s.(statement), nil
+}
+
+func (c *conn) exec(ctx context.Context, text string, args ...any) error {
+	s, err := c.bind(text, args)
+	defer clear(c.args)
+	if err == nil {
+		_, err = s.ExecContext(ctx, c.args)
+	}
+	return err
+}
+
+func (c *conn) query(ctx context.Context, text string, args []any, each func(sqlstore.Row) error) error {
+	s, err := c.bind(text, args)
+	defer clear(c.args)
+	if err != nil {
+		return err
+	}
+	rows, err := s.QueryContext(ctx, c.args)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	row := make(sqlstore.Row, len(rows.Columns()))
+	for {
+		if err := rows.Next(row); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := each(row); err != nil {
+			return err
+		}
+	}
+}

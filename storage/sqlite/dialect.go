@@ -1,0 +1,80 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+
+	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
+)
+
+// maxReaders bounds the memory that page caches take.
+const maxReaders = 32
+
+// database implements [sqlstore.Dialect].
+type database struct {
+	writer, readers *pool
+}
+
+func (db *database) Read(ctx context.Context) (sqlstore.Tx, error) {
+	return begin(ctx, db.readers, "BEGIN")
+}
+
+// Write takes SQLite's one write lock, which stands for all others.
+func (db *database) Write([]string) (sqlstore.Tx, error) {
+	return begin(context.Background(), db.writer, "BEGIN IMMEDIATE")
+}
+
+func (*database) Broadcast([]sqlstore.Message) {}
+
+func (*database) SkipLocked() string { return "" }
+
+// close ends with the writer, because the last connection folds the log into the file.
+func (db *database) close() error {
+	return errors.Join(db.readers.close(), db.writer.close())
+}
+
+type transaction struct {
+	ctx       context.Context
+	pool      *pool
+	conn      *conn
+	committed bool
+}
+
+func begin(ctx context.Context, from *pool, statement string) (sqlstore.Tx, error) {
+	c, err := from.acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.exec(context.Background(), statement); err != nil {
+		from.release(c, false)
+		return nil, classify(err)
+	}
+	return &transaction{ctx: ctx, pool: from, conn: c}, nil
+}
+
+func (tx *transaction) Exec(statement string, args ...any) error {
+	return tx.explain(tx.conn.exec(tx.ctx, statement, args...))
+}
+
+func (tx *transaction) Query(statement string, args []any, each func(sqlstore.Row) error) error {
+	return tx.explain(tx.conn.query(tx.ctx, statement, args, each))
+}
+
+func (tx *transaction) explain(err error) error {
+	if err != nil && tx.ctx.Err() != nil {
+		return tx.ctx.Err()
+	}
+	return classify(err)
+}
+
+func (tx *transaction) Commit() error {
+	err := tx.conn.exec(tx.ctx, "COMMIT")
+	tx.committed = err == nil
+	return classifyCommit(err)
+}
+
+func (tx *transaction) Close() {
+	sound := tx.committed || tx.conn.exec(context.Background(), "ROLLBACK") == nil
+	tx.pool.release(tx.conn, sound)
+	tx.conn = nil // a reader kept past its transaction must not reach another's
+}
