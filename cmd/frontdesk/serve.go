@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"crypto/subtle"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/frontdesk/frontdesk"
+	"github.com/frontdesk/frontdesk/adapters/keyfile"
+	"github.com/frontdesk/frontdesk/agentline"
+)
+
+type serveCmd struct {
+	Addr       string `default:"127.0.0.1:8787" help:"Where to listen."`
+	storeFlags `embed:""`
+	lineFlags  `embed:""`
+}
+
+func (c *serveCmd) Run(ctx context.Context, std streams) error {
+	logger := slog.New(slog.NewTextHandler(std.err, nil))
+	listener, err := net.Listen("tcp", c.Addr)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	dir, err := c.dir()
+	if err != nil {
+		return err
+	}
+	config := c.config(originOf(c.Addr, listener))
+	config.Logger, config.Builtins = logger, &agentline.Builtins{}
+	if config.Key, err = keyfile.LoadOrCreate(dir); err != nil {
+		return err
+	}
+	ownerToken, err := loadSecret(dir, "FRONTDESK_OWNER_TOKEN", "owner-token")
+	if err != nil {
+		return err
+	}
+	store, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	config.Store = store
+	config.Owner = func(r *http.Request) (string, bool) {
+		return "owner", subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+ownerToken.value)) == 1
+	}
+
+	desk, err := frontdesk.New(config)
+	if err != nil {
+		return err
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "READY") })
+	if err := desk.Mount(mux); err != nil {
+		return err
+	}
+	greet(std.out, config.Origin, ownerToken)
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	background.Go(func() { desk.Run(ctx) })
+	return serveUntil(ctx, listener, mux, logger)
+}
+
+// secret is a value, and where its owner can find it.
+type secret struct{ value, source string }
+
+// loadSecret takes the environment's value, or else the one kept beside the key.
+// Secrets have no flags, since other users can read a command line.
+func loadSecret(dir, variable, file string) (secret, error) {
+	if value := os.Getenv(variable); value != "" {
+		return secret{value, "$" + variable}, nil
+	}
+	value, err := keyfile.Secret(dir, file)
+	return secret{value, filepath.Join(dir, file)}, err
+}
