@@ -1,0 +1,134 @@
+package waypointhttp
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/frontdesk/frontdesk/waypoint"
+)
+
+const (
+	// writePatience is how long a reader may leave a write waiting before it is dropped.
+	writePatience = 10 * time.Second
+
+	// Every so many keep-alives, a stream's sign-in and agreement are checked again.
+	recheckEvery = 4
+)
+
+// transport is one way to put frames on the wire.
+type transport struct {
+	contentType string
+	keepAlive   string
+	encode      func(out []byte, frames []waypoint.Frame) []byte
+}
+
+var transports = map[string]transport{
+	"text/event-stream":    {"text/event-stream", ":\n\n", eachFrame("data: ", "\n\n")},
+	"application/x-ndjson": {"application/x-ndjson", "\n", eachFrame("", "\n")},
+	"text/plain":           {"text/plain", "\n", func(out []byte, _ []waypoint.Frame) []byte { return append(out, "changed\n"...) }},
+}
+
+func eachFrame(before, after string) func([]byte, []waypoint.Frame) []byte {
+	return func(out []byte, frames []waypoint.Frame) []byte {
+		for _, frame := range frames {
+			out = append(append(append(out, before...), waypoint.Value(frame)...), after...)
+		}
+		return out
+	}
+}
+
+// pickTransport returns the one that Accept likes best, the first on a tie. A client
+// that likes JSON better, as many do by default, has not asked for a stream.
+func pickTransport(accept []string) (best transport, ok bool) {
+	bestQuality := 0.0
+	for item := range strings.SplitSeq(strings.Join(accept, ","), ",") {
+		name, parameters, _ := mime.ParseMediaType(item)
+		quality, err := strconv.ParseFloat(parameters["q"], 64)
+		if err != nil {
+			quality = 1
+		}
+		if t, streams := transports[name]; (streams || name == "application/json") && quality > bestQuality {
+			best, ok, bestQuality = t, streams, quality
+		}
+	}
+	return best, ok
+}
+
+func (h *Handler) stream(c *call) error {
+	if err := c.checkAgreement(true); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(c.Context())
+	defer cancel()
+	defer context.AfterFunc(h.closed, cancel)()
+	stream, err := c.session.Stream(ctx, c.id())
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	frames, err := stream.Next(nil)
+	if err != nil {
+		return err
+	}
+	t, streams := pickTransport(c.Header.Values("Accept"))
+	if !streams || c.Method == http.MethodHead {
+		return answer(c, frames[0], nil)
+	}
+
+	header := c.w.Header()
+	header.Set("Content-Type", t.contentType)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("X-Accel-Buffering", "no") // nginx would hold frames back
+	out := newStreamWriter(c.w)
+	keepAlive := time.NewTicker(h.config.KeepAlive)
+	defer keepAlive.Stop()
+	for idle := 0; err == nil; frames, err = stream.Next(keepAlive.C) {
+		data := []byte(t.keepAlive)
+		if len(frames) > 0 {
+			data = t.encode(nil, frames)
+		} else if idle++; idle%recheckEvery == 0 && !h.stillAllowed(c, stream) {
+			break
+		}
+		if err := out.send(data); err != nil {
+			if errors.Is(err, http.ErrNotSupported) {
+				h.config.Logger.ErrorContext(ctx, "waypoint: a stream cannot be flushed; give the middleware's ResponseWriter an Unwrap or Flush method")
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func (h *Handler) stillAllowed(c *call, stream *waypoint.Stream) bool {
+	principal, ok := h.config.User(c.Request)
+	return ok && principal == c.principal && stream.CheckAgreement() == nil
+}
+
+// streamWriter replaces the server's deadlines, which are for whole requests, with
+// one for each write.
+type streamWriter struct {
+	w       http.ResponseWriter
+	control *http.ResponseController
+}
+
+func newStreamWriter(w http.ResponseWriter) streamWriter {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Time{}) // behind middleware that hides it, the server's own applies
+	return streamWriter{w, control}
+}
+
+func (s streamWriter) send(data []byte) error {
+	_ = s.control.SetWriteDeadline(time.Now().Add(writePatience))
+	if _, err := s.w.Write(data); err != nil {
+		return err
+	}
+	err := s.control.Flush()
+	// HTTP/2 resets a stream whose deadline passes, even while it is idle.
+	_ = s.control.SetWriteDeadline(time.Time{})
+	return err
+}

@@ -1,0 +1,155 @@
+package waypoint
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/frontdesk/frontdesk/receipts"
+	"github.com/frontdesk/frontdesk/storage"
+	"github.com/frontdesk/frontdesk/waypoint/recovery"
+)
+
+const clientLease = 90 * time.Second
+
+// renew restarts the lease. On the server it outlasts a step, so a replica that
+// takes over never meets a request that is still being waited for.
+func (h *Host) renew(p *plan) {
+	if p.OnServer {
+		p.Lease = h.after(h.config.StepTimeout * 3 / 2)
+	} else {
+		p.Lease = h.after(clientLease)
+	}
+}
+
+func (h *Host) lapsed(p *plan) bool {
+	return (p.state() == Proposed || p.state() == Running && !p.OnServer) && h.now() >= p.Lease
+}
+
+// currentPlan reads a plan, and first ends it if its time is up, so that a late
+// sweep grants nothing.
+func (h *Host) currentPlan(ctx context.Context, id string) (*plan, error) {
+	p, err := h.readPlan(ctx, id)
+	if err != nil || !h.lapsed(p) {
+		return p, err
+	}
+	return h.changePlan(ctx, id, func(tx storage.Tx, p *plan) error {
+		switch {
+		case !h.lapsed(p):
+			return errNothingToDo
+		case p.state() == Proposed:
+			return h.halt(ctx, tx, p, recovery.CauseConnectionLost, "The rows were not read in time.")
+		default:
+			return h.halt(ctx, tx, p, recovery.CauseConnectionLost, "The client that was running the plan went silent.")
+		}
+	})
+}
+
+// halt is the host's own Stop of a plan that is unconfirmed or running.
+func (h *Host) halt(ctx context.Context, tx storage.Tx, p *plan, cause recovery.Cause, reason string) error {
+	switch {
+	case p.Recovery != nil:
+		if !p.Recovery.Stop(cause) {
+			return errNothingToDo
+		}
+		p.Reason = reason
+	case p.unconfirmed():
+		p.move(Cancelled, reason)
+	default:
+		p.move(NeedsAttention, reason)
+	}
+	_, err := h.attest(ctx, tx, p, receipts.BySystem(), string(recovery.Stop), "stopped by the host", evidence{Cause: cause})
+	return err
+}
+
+// plan returns one of the user's own plans. Owning it is enough to read or stop it,
+// so losing a permission never keeps a user from a Stop.
+func (s Session) plan(ctx context.Context, id string) (*plan, error) {
+	p, err := s.host.currentPlan(ctx, id)
+	if err == nil && p.Principal != s.principal {
+		return nil, ErrPermission
+	}
+	return p, err
+}
+
+// CheckPlan says whether the plan exists and is the user's.
+func (s Session) CheckPlan(ctx context.Context, id string) error {
+	_, err := s.plan(ctx, id)
+	return err
+}
+
+// Plan returns a plan's record, with a fresh confirmation if the last one has
+// expired or its rows have moved.
+func (s Session) Plan(ctx context.Context, id string) (PlanRecord, error) {
+	p, err := s.plan(ctx, id)
+	if err != nil {
+		return PlanRecord{}, err
+	}
+	return s.host.freshest(ctx, p).record(), nil
+}
+
+// freshest is refresh for a reader, who is better served by the stored plan than by
+// an error. Confirming checks again.
+func (h *Host) freshest(ctx context.Context, p *plan) *plan {
+	p, err := h.refresh(ctx, p)
+	if !errors.Is(err, ErrPermission) {
+		h.logFault(ctx, "refreshing a confirmation", err)
+	}
+	return p
+}
+
+// Heartbeat renews the lease of the client that is running a plan. A legacy plan
+// ignores permit.
+func (s Session) Heartbeat(ctx context.Context, planID string, permit recovery.ExecutionAcceptance) error {
+	if err := s.CheckPlan(ctx, planID); err != nil {
+		return err
+	}
+	_, err := s.host.changePlanUnder(ctx, []string{planLock(planID)}, planID, func(_ storage.Tx, p *plan) error {
+		if p.Recovery != nil {
+			if err := p.Recovery.Heartbeat(permit); err != nil {
+				return err
+			}
+		}
+		if p.state() != Running || p.OnServer {
+			return errNothingToDo
+		}
+		s.host.renew(p)
+		return nil
+	})
+	return err
+}
+
+// Intend resolves a Stop, Cancel, Leave or Keep of a protected plan. A refusal is a
+// result in the reply, not an error.
+func (s Session) Intend(ctx context.Context, planID string, request recovery.IntentRequest) (recovery.PlanIntentReply, error) {
+	err := s.CheckPlan(ctx, planID)
+	if err == nil && request.PlanID != planID {
+		err = malformed("plan-mismatch")
+	}
+	if err != nil {
+		return recovery.PlanIntentReply{}, err
+	}
+	_, reply, err := s.host.resolve(ctx, s.principal, planID, func(*plan) (recovery.IntentRequest, error) { return request, nil })
+	return reply, err
+}
+
+func (h *Host) resolve(ctx context.Context, by, planID string, build func(*plan) (recovery.IntentRequest, error)) (p *plan, reply recovery.PlanIntentReply, err error) {
+	p, err = h.changePlan(ctx, planID, func(tx storage.Tx, p *plan) error {
+		if p.Recovery == nil {
+			return errLegacyPlan
+		}
+		request, err := build(p)
+		if err != nil {
+			return err
+		}
+		var effect recovery.Effect
+		switch reply, effect = p.Recovery.Resolve(request, recovery.Support{Leave: h.has(CapPlanLeave), Keep: h.has(CapPlanKeep)}); effect {
+		case recovery.Plain:
+			return errNothingToDo
+		case recovery.Applied:
+			_, err = h.attest(ctx, tx, p, receipts.ByOwner(by), string(request.Kind), reply.Keys[0], evidence{Cause: request.Cause})
+		}
+		return err
+	})
+	return p, reply, err
+}

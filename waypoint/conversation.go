@@ -1,0 +1,206 @@
+package waypoint
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+const (
+	modeFormFill = "form-fill"
+	maxTitle     = 2000
+)
+
+// Create starts a conversation, or returns the one that the request's creation id
+// made before.
+func (s Session) Create(ctx context.Context, request CreateConversation) (_ Conversation, created bool, err error) {
+	if request.Title == "" || utf8.RuneCountInString(request.Title) > maxTitle {
+		return Conversation{}, false, invalidRequest("a title has 1 to %d characters", maxTitle)
+	}
+	c := s.newConversation(request.Title, request.Protocol)
+	if c.FormContext, err = s.formContext(ctx, request); err != nil {
+		return Conversation{}, false, err
+	}
+	creation := "waypoint/creation/" + storage.Digest(s.principal, request.ClientCreationID)
+	id, err := storage.Write(ctx, s.host.config.Store, []string{creation}, func(tx storage.Tx) (string, error) {
+		if request.ClientCreationID == "" {
+			return c.ID, c.save(tx)
+		}
+		earlier, found, err := tx.Get(creation)
+		if err != nil || found {
+			return string(earlier), err
+		}
+		tx.Put(creation, []byte(c.ID))
+		return c.ID, c.save(tx)
+	})
+	if err != nil || id == c.ID {
+		return Conversation{Protocol: s.protocol(c), Summary: c.Summary}, err == nil, err
+	}
+	first, err := s.Conversation(ctx, id)
+	if err == nil && first.identity() != c.identity() {
+		err = refused("creation").because("the clientCreationId belongs to another kind of conversation")
+	}
+	return first, false, err
+}
+
+func (s Session) newConversation(title, protocol string) *conversation {
+	return &conversation{
+		Summary:   Summary{ID: s.host.newID("conv"), Title: title},
+		Principal: s.principal, Protocol: cmp.Or(protocol, s.agreement.Protocol, version10), CreatedAt: s.host.now(),
+	}
+}
+
+func (s Session) protocol(c *conversation) string { return cmp.Or(s.agreement.Protocol, c.Protocol) }
+
+func (f FormContext) subjectKey() string {
+	if f.Subject == nil {
+		return ""
+	}
+	return f.Subject.Key
+}
+
+func (f FormContext) identity() [4]string {
+	return [4]string{f.Mode, f.subjectKey(), f.ParentConversationID, f.Field}
+}
+
+// Conversations lists the user's conversations, newest first; with a subject key,
+// only that form's.
+func (s Session) Conversations(ctx context.Context, subjectKey string) ([]Summary, error) {
+	all, err := s.conversations(ctx, subjectKey)
+	slices.SortStableFunc(all, func(a, b conversation) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	summaries := make([]Summary, len(all))
+	for i := range all {
+		summaries[i] = all[i].Summary
+	}
+	return summaries, err
+}
+
+func (s Session) conversations(ctx context.Context, subjectKey string) ([]conversation, error) {
+	all, err := storage.Read(ctx, s.host.config.Store, func(r storage.Reader) ([]conversation, error) {
+		return storage.LoadRange[conversation](r, storage.Range{Prefix: conversationsKey(s.principal)})
+	})
+	return slices.DeleteFunc(all, func(c conversation) bool { return subjectKey != "" && c.subjectKey() != subjectKey }), err
+}
+
+// Summary returns a conversation without reading its messages.
+func (s Session) Summary(ctx context.Context, id string) (summary Summary, err error) {
+	err = s.host.readConversation(ctx, s.principal, id, func(_ storage.Reader, c *conversation) error {
+		summary = c.Summary
+		return nil
+	})
+	return summary, err
+}
+
+// Conversation returns a conversation, with a reply's text so far.
+func (s Session) Conversation(ctx context.Context, id string) (Conversation, error) {
+	c, nodes, err := s.host.readTree(ctx, s.principal, id)
+	if err != nil {
+		return Conversation{}, err
+	}
+	if c.Writing != nil && c.Writing.Node != 0 {
+		live, err := s.host.liveReply(ctx, s.principal, id)
+		if err != nil {
+			return Conversation{}, err
+		}
+		if live != nil && live.Number == c.Writing.Node {
+			nodes[live.Number-1] = *live
+		}
+	}
+	versions := map[string]int{}
+	for i := range nodes {
+		if m := &nodes[i].Message; m.VersionIndex > 1 {
+			versions[m.ID] = m.VersionIndex
+		}
+	}
+	branch := nodes.branch(c.Tip)
+	view := Conversation{Protocol: s.protocol(c), Summary: c.Summary, ReplyStatus: c.ReplyStatus, Messages: make([]Message, len(branch))}
+	for i, n := range branch {
+		m := &n.Message
+		m.Status = s.status(m.Status)
+		if m.VersionCount = versions[m.ID]; m.VersionCount > 0 {
+			m.VersionIndex = max(m.VersionIndex, 1)
+		}
+		for _, block := range m.Blocks {
+			if block.Answer != nil {
+				block.Answer.Values = nil
+			}
+		}
+		view.Messages[i] = *m
+	}
+	return view, nil
+}
+
+func (h *Host) readTree(ctx context.Context, principal, id string) (c *conversation, nodes tree, err error) {
+	err = h.readConversation(ctx, principal, id, func(r storage.Reader, loaded *conversation) (err error) {
+		c = loaded
+		nodes, err = c.tree(r)
+		return err
+	})
+	return c, nodes, err
+}
+
+// Post stores a user's message and has the assistant answer it. A repeated
+// ClientMessageID returns the message that was stored first.
+func (s Session) Post(ctx context.Context, conversationID string, message ReplyMessage) (Message, error) {
+	var stored *node
+	look := func(r storage.Reader, c *conversation) error {
+		stored = nil
+		if c.Mode == modeFormFill {
+			return errFormReply
+		}
+		if !message.complete() {
+			return invalidRequest("a message needs a clientMessageId and content")
+		}
+		number, found, err := storage.Load[int](r, c.named("sent", message.ClientMessageID))
+		switch {
+		case err != nil:
+		case found:
+			stored, err = c.node(r, number)
+		default:
+			err = s.host.checkRoom(c)
+		}
+		return err
+	}
+	var err error
+	if s.host.config.Screen != nil {
+		// A repeat must get its first answer, whatever Screen would say now.
+		if err = s.host.readConversation(ctx, s.principal, conversationID, look); err == nil && stored == nil {
+			err = s.screen(ctx, conversationID, message)
+		}
+	}
+	if err == nil && stored == nil {
+		err = s.host.changeConversation(ctx, s.principal, conversationID, func(tx storage.Tx, c *conversation) (err error) {
+			if err := look(tx, c); err != nil || stored != nil {
+				return err
+			}
+			stored, err = s.addUserMessage(tx, c, message)
+			return err
+		})
+	}
+	if err != nil {
+		return Message{}, err
+	}
+	return stored.Message, nil
+}
+
+func (s Session) screen(ctx context.Context, conversationID string, message ReplyMessage) error {
+	if s.host.config.Screen == nil {
+		return nil
+	}
+	incoming := Incoming{s.principal, conversationID, message.ClientMessageID, message.Content, message.Extensions}
+	return applicationError("Screen", s.host.config.Screen(ctx, incoming))
+}
+
+func (s Session) addUserMessage(tx storage.Tx, c *conversation, message ReplyMessage) (*node, error) {
+	n := c.grow(s.host.newMessage(RoleUser, ""))
+	n.Message.Content, n.Message.ClientMessageID = message.Content, message.ClientMessageID
+	tx.Put(c.named("sent", message.ClientMessageID), Value(n.Number))
+	announce(tx, c.ID, staleConversation)
+	if err := c.saveNode(tx, n); err != nil {
+		return nil, err
+	}
+	return n, s.ask(tx, c, prompt{Node: n.Number, Extensions: message.Extensions})
+}

@@ -1,0 +1,227 @@
+package waypoint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+// conversation is a small record, so that appending costs the same at any length.
+// Its messages form a tree, of which the path to Tip is shown.
+type conversation struct {
+	Summary
+	Principal   string `json:"principal"`
+	Protocol    string `json:"protocol"`
+	CreatedAt   int64  `json:"createdAt"`
+	Size        int    `json:"size,omitzero"` // nodes are numbered from 1 to Size
+	Tip         int    `json:"tip,omitzero"`
+	Branched    bool   `json:"branched,omitzero"`
+	Prompts     int    `json:"prompts,omitzero"` // numbered likewise; those after Served wait for a reply
+	Served      int    `json:"served,omitzero"`
+	Writing     *reply `json:"writing,omitzero"` // answers prompt Served+1
+	ReplyStatus Status `json:"replyStatus,omitzero"`
+	NewestPlan  string `json:"newestPlan,omitzero"`
+	Due         int64  `json:"due,omitzero"`
+}
+
+type reply struct {
+	Writer string     `json:"writer,omitzero"` // empty until a replica takes it
+	Lease  int64      `json:"lease,omitzero"`
+	Node   int        `json:"node,omitzero"` // zero until there is something to show
+	Calls  []ToolCall `json:"calls,omitempty"`
+}
+
+// node is one version of a message.
+type node struct {
+	Number  int     `json:"number"`
+	Parent  int     `json:"parent,omitzero"`
+	Tip     int     `json:"tip,omitzero"`    // where this version's branch ended when it was last left
+	Prompt  int     `json:"prompt,omitzero"` // what a reply answers
+	Message Message `json:"message"`
+}
+
+// prompt is something that the assistant is to answer.
+type prompt struct {
+	Node       int              `json:"node,omitzero"` // the user's message
+	Extensions jsontext.Value   `json:"extensions,omitzero"`
+	Answer     *CardAnswer      `json:"answer,omitzero"`
+	Form       *FormFillRequest `json:"form,omitzero"`
+	Agreed     []Capability     `json:"agreed,omitempty"`
+}
+
+// Conversations lie under their user's key, so nobody else can name one.
+func conversationsKey(principal string) string {
+	return "waypoint/conversation/" + storage.Digest(principal) + "/"
+}
+
+func conversationLock(id string) string  { return "waypoint/conversation/" + id }
+func conversationTopic(id string) string { return "waypoint/frames/" + id }
+
+func (c *conversation) key(part string) string { return "waypoint/content/" + c.ID + "/" + part + "/" }
+
+func (c *conversation) numbered(part string, n int) string {
+	return c.key(part) + storage.Ordinal(int64(n))
+}
+
+func (c *conversation) named(part, name string) string { return c.key(part) + storage.Digest(name) }
+
+func loadConversation(r storage.Reader, principal, id string) (*conversation, error) {
+	if !tokenPattern.MatchString(id) {
+		return nil, ErrNotFound
+	}
+	return mustLoad[conversation](r, conversationsKey(principal)+id)
+}
+
+func mustLoad[T any](r storage.Reader, key string) (*T, error) {
+	value, found, err := storage.Load[T](r, key)
+	if err == nil && !found {
+		err = ErrNotFound
+	}
+	return &value, err
+}
+
+func (h *Host) readConversation(ctx context.Context, principal, id string, read func(storage.Reader, *conversation) error) error {
+	return h.config.Store.View(ctx, func(r storage.Reader) error {
+		c, err := loadConversation(r, principal, id)
+		if err != nil {
+			return err
+		}
+		return read(r, c)
+	})
+}
+
+// changeConversation runs change and saves the conversation, in one transaction.
+func (h *Host) changeConversation(ctx context.Context, principal, id string, change func(storage.Tx, *conversation) error, locks ...string) error {
+	return h.config.Store.Update(ctx, append(locks, conversationLock(id)), func(tx storage.Tx) error {
+		c, err := loadConversation(tx, principal, id)
+		if err != nil {
+			return err
+		}
+		if err := change(tx, c); err != nil {
+			return err
+		}
+		return c.save(tx)
+	})
+}
+
+func (c *conversation) save(tx storage.Tx) error {
+	if c.Writing == nil && c.Served < c.Prompts {
+		c.Writing = &reply{}
+	}
+	var due int64
+	if c.Writing != nil {
+		due = max(c.Writing.Lease, atOnce)
+	}
+	reschedule(tx, job{Principal: c.Principal, Conversation: c.ID}, &c.Due, due)
+	return storage.Save(tx, conversationsKey(c.Principal)+c.ID, c)
+}
+
+func (c *conversation) node(r storage.Reader, number int) (*node, error) {
+	return mustLoad[node](r, c.numbered("node", number))
+}
+
+func (c *conversation) saveNode(tx storage.Tx, n *node) error {
+	return storage.Save(tx, c.numbered("node", n.Number), n)
+}
+
+// grow puts a message after the tip. The caller saves the node.
+func (c *conversation) grow(message Message) *node {
+	c.Size++
+	n := &node{Number: c.Size, Parent: c.Tip, Message: message}
+	c.Tip = c.Size
+	return n
+}
+
+func (h *Host) newMessage(role Role, status Status) Message {
+	return Message{ID: h.newID("msg"), Role: role, Status: status, CreatedAt: h.now()}
+}
+
+func (h *Host) checkRoom(c *conversation) error {
+	if limit := h.config.Limits.Messages; c.Size+c.Prompts-c.Served >= limit {
+		return (&Problem{Code: CodeFull, ID: "messages"}).because("a conversation holds %d messages", limit)
+	}
+	return nil
+}
+
+// ask queues a prompt for the assistant.
+func (s Session) ask(tx storage.Tx, c *conversation, p prompt) error {
+	if s.host.config.Assistant == nil {
+		return nil
+	}
+	c.Prompts++
+	c.ReplyStatus, p.Agreed = "", s.agreement.Capabilities
+	return storage.Save(tx, c.numbered("prompt", c.Prompts), p)
+}
+
+// tree is all of a conversation's nodes; node n is at index n-1.
+type tree []node
+
+func (c *conversation) tree(r storage.Reader) (tree, error) {
+	return storage.LoadRange[node](r, storage.Range{Prefix: c.key("node")})
+}
+
+// branch returns the path from the first message to tip.
+func (t tree) branch(tip int) []*node {
+	var path []*node
+	for ; tip > 0; tip = t[tip-1].Parent {
+		path = append(path, &t[tip-1])
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// versions returns every version of a message, oldest first.
+func (t tree) versions(messageID string) (versions []*node) {
+	for i := range t {
+		if t[i].Message.ID == messageID {
+			versions = append(versions, &t[i])
+		}
+	}
+	return versions
+}
+
+// addBlock puts a block on a message, under ids that the conversation does not have yet.
+func (h *Host) addBlock(tx storage.Tx, c *conversation, n *node, block Block) (Block, error) {
+	for b := range block.walk {
+		_, taken, err := tx.Get(c.named("block", b.ID))
+		if err != nil {
+			return block, err
+		}
+		if taken || b.ID == "" {
+			b.ID = h.newID("blk")
+		}
+		tx.Put(c.named("block", b.ID), Value(n.Number))
+	}
+	n.Message.Blocks = append(n.Message.Blocks, block)
+	return block, nil
+}
+
+// endReply ends the reply in progress. written is its text, if the caller has more
+// of it than the store does.
+func (c *conversation) endReply(tx storage.Tx, status Status, written string) error {
+	ended := c.Writing
+	c.Writing = nil
+	c.Served++
+	tx.Publish(writerTopic(c.ID), Value(writerRequest{}))
+	if ended.Node == 0 {
+		if status == StatusFailed || status == StatusUnavailable {
+			c.ReplyStatus = status
+			announce(tx, c.ID, staleConversation)
+		}
+		return nil
+	}
+	n, err := c.node(tx, ended.Node)
+	if err != nil {
+		return err
+	}
+	n.Message.Status = status
+	if len(written) > len(n.Message.Content) {
+		n.Message.Content = written
+	}
+	tx.Publish(textTopic(c.ID), Value(liveText{Node: n.Number, Ended: true}))
+	announce(tx, c.ID, FrameMessageEnd{MessageID: n.Message.ID, Status: status})
+	return c.saveNode(tx, n)
+}

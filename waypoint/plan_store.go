@@ -1,0 +1,206 @@
+package waypoint
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/frontdesk/frontdesk/internal/canonical"
+	"github.com/frontdesk/frontdesk/internal/ids"
+	"github.com/frontdesk/frontdesk/receipts"
+	"github.com/frontdesk/frontdesk/storage"
+	"github.com/frontdesk/frontdesk/waypoint/recovery"
+)
+
+const (
+	attentionPrefix = "waypoint/attention/" // time of creation, id: id
+
+	// A plan made from another, such as its undo, has an id that begins with the
+	// first one's. The whole family shares a lock, and so can change together.
+	familyLength = len("plan_") + idLength
+)
+
+func planKey(id string) string   { return "waypoint/plan/" + id }
+func planTopic(id string) string { return planKey(id) }
+func family(id string) string    { return id[:min(len(id), familyLength)] }
+func planLock(id string) string  { return planKey(family(id)) }
+
+func (h *Host) derivedID(parent *plan) string {
+	return ids.New(h.config.Rand, family(parent.ID)+"-", 12)
+}
+
+// planLocks are those of a transaction that changes a plan and may leave a receipt.
+func (h *Host) planLocks(id string) []string {
+	if h.config.Chain == nil {
+		return []string{planLock(id)}
+	}
+	return []string{planLock(id), receipts.Lock}
+}
+
+// appearance is what an idle client is told about when it changes.
+type appearance struct {
+	state    PlanState
+	revision int64
+	done     int
+	listed   bool
+}
+
+func (p *plan) appearance() appearance {
+	a := appearance{state: p.state(), listed: p.wantsDecision()}
+	switch {
+	case a.state != Running:
+		a.revision = p.revision()
+	case p.OnServer:
+		a.done = p.count(recovery.Succeeded)
+	}
+	return a
+}
+
+func loadPlan(r storage.Reader, id string) (*plan, error) {
+	if !tokenPattern.MatchString(id) {
+		return nil, ErrNotFound
+	}
+	p, err := mustLoad[plan](r, planKey(id))
+	if err != nil {
+		return nil, err
+	}
+	p.seen = p.appearance()
+	return p, nil
+}
+
+func (h *Host) readPlan(ctx context.Context, id string) (*plan, error) {
+	return storage.Read(ctx, h.config.Store, func(r storage.Reader) (*plan, error) { return loadPlan(r, id) })
+}
+
+// changePlan runs change and saves the plan, in a transaction that may leave receipts.
+// If change returns errNothingToDo, the plan is returned as it stands.
+func (h *Host) changePlan(ctx context.Context, id string, change func(storage.Tx, *plan) error) (*plan, error) {
+	return h.changePlanUnder(ctx, h.planLocks(id), id, change)
+}
+
+func (h *Host) changePlanUnder(ctx context.Context, locks []string, id string, change func(storage.Tx, *plan) error) (*plan, error) {
+	var p *plan
+	err := h.config.Store.Update(ctx, locks, func(tx storage.Tx) (err error) {
+		if p, err = loadPlan(tx, id); err != nil {
+			return err
+		}
+		if err := change(tx, p); err != nil {
+			return err
+		}
+		return h.savePlan(tx, p)
+	})
+	if refusal, ok := errors.AsType[recovery.Refusal](err); ok {
+		return nil, refused(string(refusal))
+	}
+	if err != nil && !errors.Is(err, errNothingToDo) {
+		return nil, err
+	}
+	return p, nil
+}
+
+// savePlan stores a plan with all that follows from its change: its indexes, its
+// frames, and the plan that it was made from.
+func (h *Host) savePlan(tx storage.Tx, p *plan) error {
+	before, now := p.seen, p.appearance()
+	p.seen = now
+	if now.state != AwaitingConfirmation {
+		p.Confirmation = nil
+	}
+	reschedule(tx, job{Plan: p.ID}, &p.Due, h.due(p))
+	switch entry := attentionPrefix + storage.Ordinal(p.CreatedAt) + p.ID; {
+	case now.listed && !before.listed:
+		tx.Put(entry, Value(p.ID))
+	case before.listed && !now.listed:
+		tx.Delete(entry)
+	}
+	tx.Publish(planTopic(p.ID), []byte("changed"))
+	if now != before && p.Message != "" {
+		announce(tx, p.Conversation, p.frame())
+		announce(tx, p.Conversation, stalePlans)
+	}
+	if err := storage.Save(tx, planKey(p.ID), p); err != nil || now.state == before.state || before.state == "" {
+		return err
+	}
+	switch {
+	case p.PartOf != "" && before.state == Running:
+		return h.changeRelative(tx, p.PartOf, func(timed *plan) { timed.partEnded(p) })
+	case p.Reverses != "" && p.Recovery == nil:
+		return h.changeRelative(tx, p.Reverses, func(original *plan) { original.followUndo(p) })
+	}
+	return nil
+}
+
+// changeRelative changes another plan of the family whose lock tx holds.
+func (h *Host) changeRelative(tx storage.Tx, id string, change func(*plan)) error {
+	relative, err := loadPlan(tx, id)
+	if err != nil {
+		return err
+	}
+	change(relative)
+	return h.savePlan(tx, relative)
+}
+
+// due is when the plan next needs [Host.servePlan], or zero.
+func (h *Host) due(p *plan) int64 {
+	switch state, i := p.state(), p.inFlight(); {
+	case state == Proposed, state == Running:
+		return p.Lease
+	case p.Window != nil:
+		return p.Window.due()
+	case i >= 0 && h.config.ReadBack != nil && p.ReadBacks < maxReadBacks:
+		backoff := readBackDelay * time.Duration(1<<p.ReadBacks-1)
+		return h.stepDeadline(&p.Steps[i]) + backoff.Milliseconds()
+	}
+	return 0
+}
+
+// evidence is the subject of a plan's receipts.
+type evidence struct {
+	PlanID     string         `json:"planId"`
+	PlanDigest string         `json:"planDigest,omitzero"` // salted, since guessed values could be tried against the plain one
+	PartOf     string         `json:"partOf,omitzero"`
+	Start      *string        `json:"start,omitzero"`
+	End        *string        `json:"end,omitzero"`
+	StepID     string         `json:"stepId,omitzero"`
+	Operation  string         `json:"operation,omitzero"`
+	Status     int            `json:"status,omitzero"`
+	Truth      recovery.Truth `json:"truth,omitzero"`
+	Cause      recovery.Cause `json:"cause,omitzero"`
+	Phase      recovery.Phase `json:"phase,omitzero"`
+}
+
+// attest leaves a receipt, if there is a chain, and lists it on the plan.
+func (h *Host) attest(ctx context.Context, tx storage.Tx, p *plan, actor receipts.Actor, action, reason string, subject evidence) (id string, err error) {
+	if h.config.Chain == nil {
+		return "", nil
+	}
+	subject.PlanID, subject.PartOf = p.ID, p.PartOf
+	if p.Digest != "" {
+		subject.PlanDigest = canonical.SaltedDigest(p.Salt, []byte(p.Digest))
+	}
+	if p.Window != nil {
+		subject.Start, subject.End = timestamp(p.Window.Start), timestamp(p.Window.End)
+	}
+	if p.Recovery != nil {
+		subject.Phase = p.Recovery.Phase
+	}
+	decision := receipts.Allow
+	switch recovery.Kind(action) {
+	case recovery.Stop, recovery.CancelInitial, recovery.CancelReview:
+		decision = receipts.Deny
+	}
+	id, err = h.config.Chain.Record(ctx, tx, receipts.Entry{
+		Actor: actor, Counterparty: p.Proposer, Action: "waypoint." + action,
+		Decision: decision, Subject: Value(subject), Reasons: []string{reason},
+	})
+	p.Receipts = append(p.Receipts, id)
+	return id, err
+}
+
+// timestamp is RFC 3339, or nil for zero.
+func timestamp(milliseconds int64) *string {
+	if milliseconds == 0 {
+		return nil
+	}
+	return new(time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano))
+}

@@ -1,0 +1,176 @@
+package waypoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+var errFormReply = malformed("form-reply")
+
+// effect is the part of applying a reply that runs in its transaction.
+type effect struct {
+	locks []string
+	apply func(storage.Tx, *conversation) error
+}
+
+// Reply applies anything but a message. Each is applied once per ClientReplyID,
+// except that a confirm is judged afresh every time.
+func (s Session) Reply(ctx context.Context, conversationID string, reply Reply) (Accepted, error) {
+	summary, err := s.Summary(ctx, conversationID)
+	confirm, confirms := reply.(ReplyConfirm)
+	if confirms && errors.Is(err, ErrNotFound) {
+		// Somebody else's plan is forbidden here, as it is on every other route.
+		if p, planErr := s.host.readPlan(ctx, confirm.PlanID); planErr == nil && p.Conversation != "" && p.Conversation == conversationID {
+			err = ErrPermission
+		}
+	}
+	if err != nil {
+		return Accepted{}, err
+	}
+	_, fills := reply.(ReplyFormFill)
+	switch bad, isBad := reply.(unreadable); {
+	case isBad:
+		return Accepted{}, invalidRequest("%v", bad.cause)
+	case fills != (summary.Mode == modeFormFill):
+		return Accepted{}, errFormReply
+	case !reply.complete():
+		return Accepted{}, invalidRequest("the reply lacks a required member")
+	case confirms:
+		return s.confirm(ctx, conversationID, confirm)
+	}
+
+	body := fingerprint(reply)
+	switch reply.(type) {
+	case ReplyToolResult, ReplyPlanValues:
+		body = "" // every open tab answers under the same id
+	}
+	return s.once(ctx, conversationID, reply.replyID(), body, func() (effect, error) {
+		switch r := reply.(type) {
+		case ReplyAction:
+			return s.answerCard(CardAnswer{Kind: "action", ClientReplyID: r.ClientReplyID, BlockID: r.BlockID, ActionID: r.ActionID}), nil
+		case ReplyForm:
+			return s.answerCard(CardAnswer{Kind: "form", ClientReplyID: r.ClientReplyID, BlockID: r.BlockID, Values: r.Values}), nil
+		case ReplyToolResult:
+			return s.host.takeToolResult(r), nil
+		case ReplyPlanValues:
+			return s.takeValues(ctx, conversationID, r)
+		case ReplyFormFill:
+			return s.requestFormFill(ctx, summary, r.Request)
+		case ReplyStop:
+			return s.stopReply(ctx, conversationID, r)
+		case ReplyDecline:
+			return s.decline(ctx, r), nil
+		default:
+			return effect{}, invalidRequest("a message goes to the messages route")
+		}
+	})
+}
+
+// fingerprint is equal for requests of one type that are equal as JSON values.
+func fingerprint[T any](request T) string {
+	return storage.Digest(fmt.Sprintf("%T", request), string(normalised(Value(request))))
+}
+
+// once applies the effect that prepare returns, unless id was applied before.
+// Refusals are not remembered.
+func (s Session) once(ctx context.Context, conversationID, id, body string, prepare func() (effect, error)) (Accepted, error) {
+	var repeat bool
+	look := func(r storage.Reader, c *conversation) error {
+		first, found, err := r.Get(c.named("reply", id))
+		if repeat = found; found && string(first) != body {
+			return refused(id)
+		}
+		return err
+	}
+	if err := s.host.readConversation(ctx, s.principal, conversationID, look); err != nil || repeat {
+		return Accepted{ID: id}, err
+	}
+	change, refusal := prepare()
+	return Accepted{ID: id}, s.host.changeConversation(ctx, s.principal, conversationID, func(tx storage.Tx, c *conversation) error {
+		// What prepare saw may be the work of a twin that was applied meanwhile.
+		if err := look(tx, c); err != nil || repeat {
+			return err
+		}
+		if refusal != nil {
+			return refusal
+		}
+		tx.Put(c.named("reply", id), []byte(body))
+		return change.apply(tx, c)
+	}, change.locks...)
+}
+
+func (s Session) answerCard(answer CardAnswer) effect {
+	return effect{apply: func(tx storage.Tx, c *conversation) error {
+		n, card, block, err := c.findBlock(tx, answer.BlockID)
+		switch {
+		case err != nil:
+			return err
+		case block == nil:
+			return refused("block").because("the conversation shows no such block")
+		case card.Answer != nil:
+			return refused("answered").because("the card already has its answer")
+		}
+		if err := checkAnswer(block.Body, answer); err != nil {
+			return refused("answer").because("%v", err)
+		}
+		if err := s.host.checkRoom(c); err != nil {
+			return err
+		}
+		card.Answer = &answer
+		announce(tx, c.ID, staleConversation)
+		return errors.Join(c.saveNode(tx, n), s.ask(tx, c, prompt{Answer: &answer}))
+	}}
+}
+
+// findBlock looks on the selected branch for a block and the card that it is part of.
+func (c *conversation) findBlock(r storage.Reader, id string) (n *node, card, block *Block, err error) {
+	number, found, err := storage.Load[int](r, c.named("block", id))
+	if err != nil || !found {
+		return nil, nil, nil, err
+	}
+	if c.Branched {
+		nodes, err := c.tree(r)
+		if err != nil || !slices.Contains(nodes.branch(c.Tip), &nodes[number-1]) {
+			return nil, nil, nil, err
+		}
+	}
+	if n, err = c.node(r, number); err != nil {
+		return nil, nil, nil, err
+	}
+	for i := range n.Message.Blocks {
+		for block := range n.Message.Blocks[i].walk {
+			if block.ID == id {
+				return n, &n.Message.Blocks[i], block, nil
+			}
+		}
+	}
+	return nil, nil, nil, nil
+}
+
+func (s Session) stopReply(ctx context.Context, conversationID string, stop ReplyStop) (effect, error) {
+	if !s.host.has(CapReplyStop) {
+		return effect{}, refused("reply-stop")
+	}
+	live, err := s.host.liveReply(ctx, s.principal, conversationID)
+	if err != nil {
+		return effect{}, err
+	}
+	if live == nil || live.Message.ID != stop.MessageID {
+		_, nodes, err := s.host.readTree(ctx, s.principal, conversationID)
+		if versions := nodes.versions(stop.MessageID); err == nil && (versions == nil || versions[0].Message.Role != RoleAssistant) {
+			err = refused("message").because("the conversation has no such reply")
+		}
+		return effect{apply: func(storage.Tx, *conversation) error { return nil }}, err
+	}
+	return effect{apply: func(tx storage.Tx, c *conversation) error {
+		otherVersion := stop.VersionIndex != nil && *stop.VersionIndex != max(live.Message.VersionIndex, 1)
+		if otherVersion || c.Writing == nil || c.Writing.Node != live.Number {
+			return nil
+		}
+		return c.endReply(tx, StatusStopped, live.Message.Content)
+	}}, nil
+}
