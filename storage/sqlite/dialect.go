@@ -12,10 +12,13 @@ const maxReaders = 32
 
 // database implements [sqlstore.Dialect].
 type database struct {
-	writer, readers *pool
+	writer, readers, stalling *pool
 }
 
-func (db *database) Read(ctx context.Context) (sqlstore.Tx, error) {
+func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, error) {
+	if pace == sqlstore.Stalling {
+		return begin(ctx, db.stalling, "BEGIN")
+	}
 	return begin(ctx, db.readers, "BEGIN")
 }
 
@@ -30,7 +33,7 @@ func (*database) SkipLocked() string { return "" }
 
 // close ends with the writer, because the last connection folds the log into the file.
 func (db *database) close() error {
-	return errors.Join(db.readers.close(), db.writer.close())
+	return errors.Join(db.readers.close(), db.stalling.close(), db.writer.close())
 }
 
 type transaction struct {

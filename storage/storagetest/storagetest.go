@@ -58,6 +58,20 @@ func RunNamespaces(t *testing.T, namespace func(name string) storage.Store) {
 	}
 }
 
+// RunReplicas tests two stores that share an empty database.
+func RunReplicas(t *testing.T, a, b storage.Store) {
+	raceOnLog(t, a, b)
+	inbox := b.Subscribe(t.Context(), "topic")
+	update(t, a, func(tx storage.Tx) {
+		tx.Put("key", []byte("changed"))
+		tx.Publish("topic", []byte("look"))
+	})
+	assert.Equal(t, "changed", contents(t, b)["key"])
+	if message := receive(t, inbox); message != nil {
+		assert.Equal(t, "look", string(message))
+	}
+}
+
 func update(t *testing.T, store storage.Store, write func(storage.Tx)) {
 	t.Helper()
 	require.NoError(t, store.Update(t.Context(), nil, func(tx storage.Tx) error {

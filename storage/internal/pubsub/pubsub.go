@@ -54,6 +54,17 @@ func (h *Hub) Publish(topic string, message []byte) {
 	}
 }
 
+// Gap tells every subscriber that it may have missed messages.
+func (h *Hub) Gap() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, inboxes := range h.topics {
+		for inbox := range inboxes {
+			deliver(inbox, nil)
+		}
+	}
+}
+
 func deliver(inbox chan []byte, message []byte) {
 	switch queued := len(inbox); {
 	case queued < backlog:

@@ -9,13 +9,14 @@ import (
 	"fmt"
 
 	"github.com/frontdesk/frontdesk/storage"
+	"github.com/frontdesk/frontdesk/storage/internal/pubsub"
 )
 
 // Dialect is one kind of database. Its errors, and those of its transactions,
 // wrap [storage.ErrUnavailable] or [storage.ErrInDoubt] where those apply.
 type Dialect interface {
 	// Read begins a transaction that sees one snapshot. ctx governs all of it.
-	Read(ctx context.Context) (Tx, error)
+	Read(ctx context.Context, pace Pace) (Tx, error)
 
 	// Write begins a transaction that holds locks, which are sorted. The store
 	// runs one at a time.
@@ -28,6 +29,19 @@ type Dialect interface {
 	// those that another writer has locked.
 	SkipLocked() string
 }
+
+// Pace says how long a read may take.
+type Pace int
+
+// The paces.
+const (
+	Quick    Pace = iota // a few look-ups
+	Thorough             // may read a whole table
+	Stalling             // waits for a client, so it must not hold a connection that others need
+)
+
+// MaxStalling is how many [Stalling] reads run at once.
+const MaxStalling = 8
 
 // Querier runs statements, which mark their parameters with "?". An
 // argument is nil, an int64, or bytes as a []byte or a string: nothing is stored
@@ -53,6 +67,16 @@ type Tx interface {
 type Message struct {
 	Topic string // with its namespace
 	Body  []byte
+	Gap   bool // stands for lost messages, of any topic
+}
+
+// Deliver hands the message to the subscribers in this process.
+func (m Message) Deliver(hub *pubsub.Hub) {
+	if m.Gap {
+		hub.Gap()
+	} else {
+		hub.Publish(m.Topic, m.Body)
+	}
 }
 
 // Row is one result. Its columns may be kept, but the row itself is reused.

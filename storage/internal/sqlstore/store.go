@@ -43,14 +43,14 @@ func Stop(s *Store) { s.writer.stop() }
 
 // View implements [storage.Store].
 func (s *Store) View(ctx context.Context, fn func(storage.Reader) error) error {
-	return s.read(ctx, func(tx Tx) error { return fn(table{tx, s.namespace}) })
+	return s.read(ctx, Quick, func(tx Tx) error { return fn(table{tx, s.namespace}) })
 }
 
-func (s *Store) read(ctx context.Context, fn func(Tx) error) error {
+func (s *Store) read(ctx context.Context, pace Pace, fn func(Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	tx, err := s.dialect.Read(ctx)
+	tx, err := s.dialect.Read(ctx, pace)
 	if err != nil {
 		return err
 	}
@@ -99,12 +99,12 @@ func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
 
 // Publish implements [storage.Store].
 func (s *Store) Publish(_ context.Context, topic string, message []byte) {
-	s.publish([]Message{{s.scoped(topic), message}})
+	s.publish([]Message{{Topic: s.scoped(topic), Body: message}})
 }
 
 func (s *Store) publish(messages []Message) {
 	for _, message := range messages {
-		s.hub.Publish(message.Topic, message.Body)
+		message.Deliver(s.hub)
 	}
 	s.dialect.Broadcast(messages)
 }

@@ -105,7 +105,7 @@ func (tx *transaction) Delete(key string) {
 }
 
 func (tx *transaction) Publish(topic string, message []byte) {
-	tx.outbox = append(tx.outbox, Message{tx.store.scoped(topic), message})
+	tx.outbox = append(tx.outbox, Message{Topic: tx.store.scoped(topic), Body: message})
 }
 
 // join makes the transaction part of what g commits.

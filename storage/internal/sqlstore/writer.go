@@ -172,8 +172,12 @@ func (w *writer) attempt(jobs []*job) (begun bool, err error) {
 	if err != nil || g.wrote {
 		w.failing.Store(errors.Is(err, storage.ErrUnavailable))
 	}
-	if err == nil && len(g.outbox) > 0 {
+	switch {
+	case len(g.outbox) == 0:
+	case err == nil:
 		w.publish(g.outbox)
+	case errors.Is(err, storage.ErrInDoubt):
+		w.publish([]Message{{Gap: true}})
 	}
 	return true, err
 }
