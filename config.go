@@ -36,6 +36,8 @@ type Config struct {
 	Builtins *agentline.Builtins // nil leaves out the five built-in skills
 	Voice    []dmi.VoicePath     // the host's own paths for voice calls, for the manifest
 
+	Waypoint *WaypointConfig // nil leaves it out
+
 	// Policy can tighten any of the mandate's decisions; see [agentline.Config].
 	Policy func(context.Context, agentline.Call) (agentline.Decision, error)
 

@@ -9,11 +9,13 @@ import (
 
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/callerauth"
+	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
 	"github.com/frontdesk/frontdesk/internal/origin"
 	"github.com/frontdesk/frontdesk/receipts"
+	"github.com/frontdesk/frontdesk/waypoint"
 )
 
 // openTimeout bounds the one read of the store that New makes.
@@ -24,9 +26,11 @@ const openTimeout = 30 * time.Second
 type Desk struct {
 	Line     *agentline.Line
 	Receipts *receipts.Chain
-	Keys     *signed.Keys  // the operators whose signatures the owner trusts
-	OAuth    *oauth.Server // nil without an Owner, or if it is off
+	Keys     *signed.Keys   // the operators whose signatures the owner trusts
+	OAuth    *oauth.Server  // nil without an Owner, or if it is off
+	Waypoint *waypoint.Host // nil unless configured
 
+	chat          *waypointhttp.Handler
 	config        Config
 	agents, crowd adapters.Limiter
 	callers       *callerauth.Authenticator
@@ -51,7 +55,7 @@ func New(config Config) (*Desk, error) {
 		agents: adapters.NewLimiter(cmp.Or(config.AgentRate, adapters.DefaultAgentRate), config.TrustedProxies, config.Now),
 		crowd:  adapters.NewLimiter(cmp.Or(config.PublicRate, adapters.DefaultPublicRate), config.TrustedProxies, config.Now),
 	}
-	for _, wire := range []func() error{d.wireReceipts, d.wireIdentity, d.wireLine, d.wireDiscovery} {
+	for _, wire := range []func() error{d.wireReceipts, d.wireIdentity, d.wireWaypoint, d.wireLine, d.wireDiscovery} {
 		if err := wire(); err != nil {
 			return nil, err
 		}

@@ -13,10 +13,13 @@ type chore struct {
 	name  string
 	pause time.Duration
 	do    func(context.Context) error
+
+	// loop, if set, repeats the work itself, because it must react at once.
+	loop func(context.Context)
 }
 
 func (d *Desk) every(pause time.Duration, name string, do func(context.Context) error) {
-	d.chores = append(d.chores, chore{name, pause, do})
+	d.chores = append(d.chores, chore{name: name, pause: pause, do: do})
 }
 
 // Run does the desk's background work until ctx ends: deadlines, recovery after
@@ -31,6 +34,10 @@ func (d *Desk) Run(ctx context.Context) {
 }
 
 func (d *Desk) repeat(ctx context.Context, c chore) {
+	if c.loop != nil {
+		c.loop(ctx)
+		return
+	}
 	for failing := false; ; {
 		err := c.do(ctx)
 		if err != nil && !failing && ctx.Err() == nil { // once for each outage

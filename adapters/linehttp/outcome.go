@@ -42,7 +42,7 @@ func describe(task agentline.Task, poll string) string {
 	case agentline.Completed:
 		return "Completed: " + string(task.Result)
 	case agentline.Failed:
-		return "Failed: " + task.Reason
+		return "Failed: " + string(task.Result)
 	default:
 		return "Not done: " + task.Reason + "."
 	}

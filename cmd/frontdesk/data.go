@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/frontdesk/frontdesk/storage"
+	"github.com/frontdesk/frontdesk/storage/postgres"
 	"github.com/frontdesk/frontdesk/storage/sqlite"
 )
 
@@ -53,6 +54,9 @@ type database interface {
 
 // open needs the data directory to exist.
 func (f storeFlags) open(ctx context.Context) (database, error) {
+	if f.DB != "" {
+		return postgres.Open(ctx, f.DB)
+	}
 	dir, err := f.dir()
 	if err != nil {
 		return nil, err
