@@ -1,0 +1,154 @@
+package signin_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/adapters/signin"
+	"github.com/frontdesk/frontdesk/internal/clocktest"
+	"github.com/frontdesk/frontdesk/storage/memory"
+)
+
+const token = "open-sesame"
+
+type fixture struct {
+	*signin.SignIn
+	config signin.Config
+	clock  *clocktest.Clock
+}
+
+func newFixture(t *testing.T) fixture {
+	clock := clocktest.New()
+	config := signin.Config{Store: memory.New(), Origin: "https://line.example", Token: token, Home: "/home", Now: clock.Now}
+	return fixture{config: config, clock: clock}.replica(t, func(*signin.Config) {})
+}
+
+func (f fixture) replica(t *testing.T, change func(*signin.Config)) fixture {
+	change(&f.config)
+	var err error
+	f.SignIn, err = signin.New(f.config)
+	require.NoError(t, err)
+	return f
+}
+
+func request(method, target, form string, headers ...string) *http.Request {
+	r := httptest.NewRequest(method, target, strings.NewReader(form))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for i := 0; i < len(headers); i += 2 {
+		r.Header.Set(headers[i], headers[i+1])
+	}
+	return r
+}
+
+func (f fixture) do(method, target, form string, headers ...string) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	f.ServeHTTP(w, request(method, target, form, headers...))
+	return w
+}
+
+func (f fixture) admits(headers ...string) bool {
+	_, ok := f.Owner(request("POST", "/api/owner/mandate", "", headers...))
+	return ok
+}
+
+// session is the Cookie header that a browser sends after w.
+func session(w *httptest.ResponseRecorder) []string {
+	pair, _, _ := strings.Cut(w.Header().Get("Set-Cookie"), ";")
+	return []string{"Cookie", pair}
+}
+
+func TestASessionWorksOnEveryReplicaUntilItEnds(t *testing.T) {
+	for name, end := range map[string]func(fixture, []string) fixture{
+		"signing out": func(f fixture, cookie []string) fixture { f.do("POST", "/signout", "", cookie...); return f },
+		"a week":      func(f fixture, _ []string) fixture { f.clock.Advance(7 * 24 * time.Hour); return f },
+		"a new token": func(f fixture, _ []string) fixture { return f.replica(t, func(c *signin.Config) { c.Token = "new" }) },
+	} {
+		f := newFixture(t)
+		signedIn := f.do("POST", "/signin", "token=+"+token+"%0A")
+		assert.Regexp(t, `^__Host-frontdesk-\S+; Path=/; Max-Age=604800; HttpOnly; Secure; SameSite=Lax$`, signedIn.Header().Get("Set-Cookie"))
+		cookie, other := session(signedIn), f.replica(t, func(*signin.Config) {})
+		assert.True(t, other.admits(cookie...))
+		assert.False(t, other.admits(append(cookie, "Sec-Fetch-Site", "same-site")...))
+		assert.Equal(t, 403, other.do("POST", "/signout", "", append(cookie, "Origin", "https://evil.example")...).Code)
+		assert.False(t, end(other, cookie).admits(cookie...), name)
+	}
+}
+
+func TestALinkWorksOnceWithinTenMinutes(t *testing.T) {
+	f := newFixture(t)
+	link, err := f.Link(t.Context())
+	require.NoError(t, err)
+	late, err := f.Link(t.Context())
+	require.NoError(t, err)
+
+	assert.False(t, f.admits(session(f.do("HEAD", link, ""))...), "a preview does not spend it")
+	opened := f.do("GET", link, "")
+	assert.Equal(t, "/home", opened.Header().Get("Location"))
+	assert.True(t, f.admits(session(opened)...))
+	assert.False(t, f.admits(session(f.do("GET", link, ""))...))
+	assert.Equal(t, "/home", f.do("GET", link, "", session(opened)...).Header().Get("Location"))
+
+	f.clock.Advance(10 * time.Minute)
+	refused := f.do("GET", late, "")
+	assert.False(t, f.admits(session(refused)...))
+	assert.Contains(t, refused.Body.String(), "expired")
+}
+
+func TestTheWayBackStaysOnTheSite(t *testing.T) {
+	f := newFixture(t)
+	for next, want := range map[string]string{
+		"/consent?req=a": "/consent?req=a", "": "/home", "https://evil.example": "/home", "//evil.example": "/home",
+		`/\evil.example`: "/home", "/\t/evil.example": "/home", `/a/../\evil.example`: "/home", "/.//evil.example": "/evil.example",
+	} {
+		assert.Equal(t, want, f.do("POST", "/signin?next="+url.QueryEscape(next), "token="+token).Header().Get("Location"), next)
+	}
+}
+
+func TestWrongGuessesAreLimited(t *testing.T) {
+	f := newFixture(t)
+	for range 100 {
+		require.True(t, f.admits("Authorization", "Bearer "+token))
+	}
+	assert.Equal(t, 403, f.do("POST", "/signin", "token="+token, "Sec-Fetch-Site", "cross-site").Code)
+	for range 10 {
+		assert.False(t, f.admits("Authorization", "Bearer guess"))
+		assert.Equal(t, 401, f.do("POST", "/signin?token="+token, "token=guess").Code)
+	}
+	assert.False(t, f.admits("Authorization", "Bearer "+token))
+	assert.Equal(t, 429, f.do("POST", "/signin", "token="+token).Code)
+	f.clock.Advance(3 * time.Second)
+	assert.True(t, f.admits("Authorization", "Bearer "+token))
+}
+
+func TestNobodyLocksOutALongToken(t *testing.T) {
+	f := newFixture(t).replica(t, func(c *signin.Config) { c.Token = strings.Repeat(token, 3) })
+	for range 50 {
+		f.admits("Authorization", "Bearer guess")
+	}
+	assert.True(t, f.admits("Authorization", "Bearer "+f.config.Token))
+}
+
+func TestAnUnsetTokenAdmitsNobody(t *testing.T) {
+	f := newFixture(t).replica(t, func(c *signin.Config) { c.Token = "" })
+	assert.False(t, f.admits() || f.admits("Authorization", "Bearer "))
+	assert.Equal(t, 401, f.do("POST", "/signin", "token=").Code)
+	_, err := f.Link(t.Context())
+	assert.Error(t, err)
+}
+
+func Example() {
+	owner, _ := signin.New(signin.Config{Store: memory.New(), Origin: "https://line.example", Token: "a long secret from the environment"})
+
+	r := httptest.NewRequest(http.MethodGet, "/api/owner/tasks", nil)
+	r.Header.Set("Authorization", "Bearer a long secret from the environment")
+	fmt.Println(owner.Owner(r))
+	// Output: owner true
+}
