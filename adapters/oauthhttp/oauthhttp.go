@@ -26,8 +26,8 @@ const (
 
 // Config sets up the handler.
 type Config struct {
-	OAuth *oauth.Server
-	Keys  *signed.Keys // nil leaves out /api/owner/keys
+	OAuth *oauth.Server // nil leaves out everything but the keys
+	Keys  *signed.Keys  // nil leaves out /api/owner/keys
 
 	// Owner guards the consent page and the owner's routes. Nil admits nobody.
 	Owner adapters.Owner
@@ -54,8 +54,8 @@ type handler struct {
 
 // New checks config and returns the handler.
 func New(config Config) (adapters.Handler, error) {
-	if config.OAuth == nil {
-		return nil, errors.New("oauthhttp: an OAuth server is required")
+	if config.OAuth == nil && config.Keys == nil {
+		return nil, errors.New("oauthhttp: an OAuth server or Keys are required")
 	}
 	if config.Owner == nil {
 		config.Owner = func(*http.Request) (string, bool) { return "", false }
@@ -63,6 +63,9 @@ func New(config Config) (adapters.Handler, error) {
 	config.Name = cmp.Or(config.Name, "AgentLine")
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	h := &handler{Config: config}
+	if config.OAuth == nil {
+		return h.ownerAPI(), nil
+	}
 
 	router := &httpx.Router{}
 	router.Handle(registerPath, httpx.CORS(h.endpoint(http.MethodPost, h.register)))

@@ -27,7 +27,16 @@ func (h *handler) ownerAPI() adapters.Handler {
 		signed.ErrKeyExists:      http.StatusConflict,
 		signed.ErrKeyNotFound:    http.StatusNotFound,
 	}, h.Logger)
+	if h.OAuth != nil {
+		h.grantRoutes(api)
+	}
+	if h.Keys != nil {
+		h.keyRoutes(api)
+	}
+	return api
+}
 
+func (h *handler) grantRoutes(api *ownerhttp.API) {
 	ownerhttp.List(api, "/consents", "consents", func(r ownerhttp.Request, page storage.PageRequest) (storage.Page[oauth.Consent], error) {
 		return h.OAuth.Consents(r.Context(), page)
 	})
@@ -46,10 +55,6 @@ func (h *handler) ownerAPI() adapters.Handler {
 	ownerhttp.Route(api, http.MethodDelete, "/grants/{id}", http.StatusOK, func(r ownerhttp.Request) (oauth.Grant, error) {
 		return h.OAuth.RevokeGrant(r.Context(), r.Owner, r.PathValue("id"))
 	})
-	if h.Keys != nil {
-		h.keyRoutes(api)
-	}
-	return api
 }
 
 func (h *handler) keyRoutes(api *ownerhttp.API) {
