@@ -32,6 +32,10 @@ type Config struct {
 	// owner's route is mounted and requests are decided from Go alone.
 	Owner adapters.Owner
 
+	// SignInURL is where the owner's pages send anyone else, with the way back in
+	// the parameter "next". With none, they ask the visitor to sign in and reload.
+	SignInURL string
+
 	Skills   []agentline.Skill
 	Builtins *agentline.Builtins // nil leaves out the five built-in skills
 	Voice    []dmi.VoicePath     // the host's own paths for voice calls, for the manifest

@@ -2,6 +2,7 @@ package frontdesk
 
 import (
 	"github.com/frontdesk/frontdesk/adapters/callerauth"
+	"github.com/frontdesk/frontdesk/adapters/oauthhttp"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
 )
@@ -22,6 +23,15 @@ func (d *Desk) wireIdentity() (err error) {
 			return err
 		}
 		d.credentials = append(d.credentials, d.OAuth)
+	}
+	if c.Owner != nil {
+		err := d.serve(oauthhttp.New(oauthhttp.Config{
+			OAuth: d.OAuth, Keys: d.Keys, Owner: c.Owner, SignInURL: c.SignInURL, Name: c.Name,
+			Limiter: d.agents, PublicLimiter: d.crowd, Logger: c.Logger,
+		}))
+		if err != nil {
+			return err
+		}
 	}
 	d.callers, err = callerauth.New(callerauth.Config{Origin: c.Origin, OAuth: d.OAuth, Keys: d.Keys, Host: c.Identify})
 	return err

@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"crypto/subtle"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -12,7 +12,9 @@ import (
 	"sync"
 
 	"github.com/frontdesk/frontdesk"
+	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/keyfile"
+	"github.com/frontdesk/frontdesk/adapters/signin"
 	"github.com/frontdesk/frontdesk/agentline"
 )
 
@@ -49,9 +51,14 @@ func (c *serveCmd) Run(ctx context.Context, std streams) error {
 	}
 	defer store.Close()
 	config.Store = store
-	config.Owner = func(r *http.Request) (string, bool) {
-		return "owner", subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+ownerToken.value)) == 1
+	owner, err := signin.New(signin.Config{
+		Store: store, Origin: config.Origin, Name: config.Name, Token: ownerToken.value, Proxies: config.TrustedProxies, Logger: logger,
+		Home: "/console", CookiePaths: []string{"/console", "/consent", "/api/owner"},
+	})
+	if err != nil {
+		return err
 	}
+	config.Owner, config.SignInURL = owner.Owner, signin.Path
 
 	desk, err := frontdesk.New(config)
 	if err != nil {
@@ -59,10 +66,12 @@ func (c *serveCmd) Run(ctx context.Context, std streams) error {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "READY") })
-	if err := desk.Mount(mux); err != nil {
+	if err := errors.Join(desk.Mount(mux), adapters.Mount(mux, owner)); err != nil {
 		return err
 	}
-	greet(std.out, config.Origin, ownerToken)
+	if err := greet(ctx, std.out, config.Origin, owner, ownerToken); err != nil {
+		return err
+	}
 
 	var background sync.WaitGroup
 	defer background.Wait()
