@@ -1,16 +1,14 @@
 package receipts
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
+	"sync/atomic"
 	"time"
 
-	"github.com/frontdesk/frontdesk/internal/canonical"
-	"github.com/frontdesk/frontdesk/internal/ids"
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -18,9 +16,11 @@ import (
 const Lock = "receipts"
 
 const (
-	headKey     = "receipts/head"
-	chainPrefix = "receipts/chain/" // position: the signed receipt
-	indexPrefix = "receipts/id/"    // id: position
+	headKey        = "receipts/head"
+	firstKeyKey    = "receipts/first-key" // its JWK, which must outlive the private half
+	chainPrefix    = "receipts/chain/"    // position: the signed receipt
+	indexPrefix    = "receipts/id/"       // id: position
+	handoverPrefix = "receipts/handover/" // position: a copy of a receipt that changed the key
 )
 
 var (
@@ -29,6 +29,8 @@ var (
 
 	// ErrWrongKey means that the chain is signed with another key than the one given.
 	ErrWrongKey = errors.New("receipts: the key is not the chain's current one")
+
+	errDamaged = errors.New("receipts: the stored chain is damaged")
 )
 
 // Config sets up a [Chain].
@@ -42,92 +44,52 @@ type Config struct {
 // Chain is one line's receipts. Any number of replicas may share it.
 type Chain struct {
 	store  storage.Store
-	key    *Key
 	now    func() time.Time
 	random io.Reader
-}
+	keys   signers
 
-type head struct {
-	Size  int64  `json:"size"`
-	Hash  string `json:"hash"`
-	KeyID string `json:"keyId"`
+	tiling         chan struct{} // held while this process extends the tree
+	lastCheckpoint atomic.Pointer[Checkpoint]
 }
 
 // Open returns the chain in config.Store, which may be empty. It fails with
 // [ErrWrongKey] if the chain belongs to another key.
 func Open(ctx context.Context, config Config) (*Chain, error) {
-	if config.Store == nil || config.Key == nil {
-		return nil, errors.New("receipts: a Store and a Key are required")
+	c, err := newChain(config)
+	if err != nil {
+		return nil, err
 	}
-	c := &Chain{store: config.Store, key: config.Key, now: config.Now, random: config.Rand}
-	if c.now == nil {
-		c.now = time.Now
-	}
-	if _, err := storage.Read(ctx, c.store, c.head); err != nil {
+	if _, err := storage.Read(ctx, c.store, c.committed); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Chain) head(r storage.Reader) (head, error) {
-	current, found, err := storage.Load[head](r, headKey)
-	if found && current.KeyID != c.key.public.KeyID {
-		err = fmt.Errorf("%w: the chain has %s, and this is %s", ErrWrongKey, current.KeyID, c.key.public.KeyID)
+func newChain(config Config) (*Chain, error) {
+	if config.Store == nil || config.Key == nil {
+		return nil, errors.New("receipts: a Store and a Key are required")
 	}
-	return current, err
-}
-
-// Key returns the key that signs new receipts.
-func (c *Chain) Key() *Key { return c.key }
-
-// JWKS returns every public key that the chain's receipts are signed with, the current one first.
-func (c *Chain) JWKS(context.Context) (JWKS, error) {
-	return JWKS{Keys: []JWK{c.key.public}}, nil
-}
-
-// Draft is a receipt that lacks only its place in the chain.
-type Draft struct {
-	ID                    string
-	beforePrev, afterPrev []byte // the canonical payload on either side of prev's value
-}
-
-// Prepare does the part of writing a receipt that needs no lock.
-func (c *Chain) Prepare(entry Entry) (Draft, error) {
-	id := ids.New(c.random, idPrefix, idLength)
-	at := c.now().UTC().Format("2006-01-02T15:04:05.000Z")
-	payload, err := canonical.Marshal(Payload{Version: version, ID: id, At: at, Entry: entry})
-	if err != nil {
-		return Draft{}, fmt.Errorf("receipts: encoding %s: %w", entry.Action, err)
+	c := &Chain{store: config.Store, now: config.Now, random: config.Rand, tiling: make(chan struct{}, 1)}
+	if c.now == nil {
+		c.now = time.Now
 	}
-	// Only strings sort before prev, and no string holds a bare quote.
-	const member = `,"prev":`
-	value := bytes.Index(payload, []byte(member)) + len(member)
-	return Draft{ID: id, beforePrev: payload[:value], afterPrev: payload[value+len("null"):]}, nil
+	c.keys.start(config.Key)
+	return c, nil
 }
+
+// Key returns the key that signs new receipts. It shows another process's
+// rotation once [Chain.JWKS] or [Chain.Status] has been called.
+func (c *Chain) Key() *Key { return c.keys.current.Load().key }
 
 // Append signs draft as the chain's next receipt and returns its position,
 // counted from zero. tx must hold [Lock].
 func (c *Chain) Append(ctx context.Context, tx storage.Tx, draft Draft) (position int64, err error) {
-	last, err := c.head(tx)
+	last, err := c.tip(tx)
 	if err != nil {
 		return 0, err
 	}
-	prev := "null"
-	if last.Size > 0 {
-		prev = `"` + last.Hash + `"`
-	}
-	payload := slices.Concat(draft.beforePrev, []byte(prev), draft.afterPrev)
-	signature, err := c.key.Sign(ctx, payload)
-	if err != nil {
-		return 0, err
-	}
-	keyID := c.key.public.KeyID
-	signed := slices.Concat([]byte(`{"keyId":"`+keyID+`","payload":`), payload, []byte(`,"signature":"`+signature+`"}`))
-
-	ordinal := storage.Ordinal(last.Size)
-	tx.Put(chainPrefix+ordinal, signed)
-	tx.Put(indexPrefix+draft.ID, []byte(ordinal))
-	return last.Size, storage.Save(tx, headKey, head{Size: last.Size + 1, Hash: canonical.Hash(signed), KeyID: keyID})
+	_, err = last.extend(ctx, tx, draft, last.key)
+	return last.size, err
 }
 
 // Record is [Chain.Prepare] and then [Chain.Append]. It returns the receipt's id.
@@ -138,4 +100,59 @@ func (c *Chain) Record(ctx context.Context, tx storage.Tx, entry Entry) (id stri
 	}
 	_, err = c.Append(ctx, tx, draft)
 	return draft.ID, err
+}
+
+// tip is the end of the chain, and the key that signs the next receipt.
+type tip struct {
+	head
+	key *Key
+}
+
+func (c *Chain) tip(r storage.Reader) (tip, error) {
+	last, err := readHead(r)
+	if err != nil {
+		return tip{}, err
+	}
+	key, err := c.keys.of(last)
+	return tip{last, key}, err
+}
+
+// committed is tip for a snapshot, which unlike a transaction can be believed.
+func (c *Chain) committed(r storage.Reader) (tip, error) {
+	last, err := c.tip(r)
+	if err == nil {
+		c.keys.adopt(last)
+	}
+	return last, err
+}
+
+// extend writes draft after t, and leaves the chain to successor.
+func (t tip) extend(ctx context.Context, tx storage.Tx, draft Draft, successor *Key) (signed []byte, err error) {
+	const envelope = 256 // more than everything around the draft
+	signed = make([]byte, 0, len(draft.beforePrev)+len(draft.afterPrev)+envelope)
+	signed = append(append(append(signed, `{"keyId":"`...), t.key.public.KeyID...), `","payload":`...)
+	payloadStart := len(signed)
+	signed = append(signed, draft.beforePrev...)
+	if t.size == 0 {
+		signed = append(signed, "null"...)
+	} else {
+		signed = append(base64.RawURLEncoding.AppendEncode(append(signed, '"'), t.hash[:]), '"')
+	}
+	signed = append(signed, draft.afterPrev...)
+	signature, err := t.key.sign(ctx, signed[payloadStart:])
+	if err != nil {
+		return nil, err
+	}
+	signed = append(base64.RawURLEncoding.AppendEncode(append(signed, `,"signature":"`...), signature), `"}`...)
+
+	if t.size == 0 {
+		if err := storage.Save(tx, firstKeyKey, t.key.public); err != nil {
+			return nil, err
+		}
+	}
+	ordinal := storage.Ordinal(t.size)
+	tx.Put(chainPrefix+ordinal, signed)
+	tx.Put(indexPrefix+draft.ID, []byte(ordinal))
+	head{size: t.size + 1, hash: sha256.Sum256(signed), keyID: successor.public.KeyID}.write(tx)
+	return signed, nil
 }

@@ -5,7 +5,6 @@ import (
 	"crypto"
 	stded25519 "crypto/ed25519"
 	"crypto/rand"
-	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -13,8 +12,6 @@ import (
 	"time"
 
 	"github.com/cloudflare/circl/sign/ed25519"
-
-	"github.com/frontdesk/frontdesk/internal/canonical"
 )
 
 // signDeadline bounds a remote signer, which runs inside a transaction.
@@ -25,6 +22,7 @@ type Key struct {
 	local  ed25519.PrivateKey // nil when the key is held elsewhere
 	remote crypto.Signer
 	public JWK
+	find   func(keyID string) (*Key, error) // nil when the key has no successors
 }
 
 // GenerateKey makes a key from random, which is crypto/rand when nil.
@@ -56,13 +54,31 @@ func NewKey(signer crypto.Signer) (*Key, error) {
 	return key, nil
 }
 
+// WithSuccessors returns k with a way to find the keys that replace it. A [Chain]
+// calls find once it sees that another process has rotated its key, perhaps
+// inside a transaction, and carries on with the result. Without find it stops
+// with [ErrWrongKey].
+func (k *Key) WithSuccessors(find func(keyID string) (*Key, error)) *Key {
+	key := *k
+	key.find = find
+	return &key
+}
+
+// String gives the key's id, so that printing a Key reveals no secret.
+func (k *Key) String() string { return k.public.KeyID }
+
 // Public returns the public half.
 func (k *Key) Public() JWK { return k.public }
 
 // Sign returns the signature of message in unpadded base64url.
 func (k *Key) Sign(ctx context.Context, message []byte) (string, error) {
+	raw, err := k.sign(ctx, message)
+	return base64.RawURLEncoding.EncodeToString(raw), err
+}
+
+func (k *Key) sign(ctx context.Context, message []byte) ([]byte, error) {
 	if k.local != nil {
-		return base64.RawURLEncoding.EncodeToString(ed25519.Sign(k.local, message)), nil
+		return ed25519.Sign(k.local, message), nil
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, signDeadline)
@@ -76,53 +92,15 @@ func (k *Key) Sign(ctx context.Context, message []byte) (string, error) {
 	}()
 	select {
 	case <-ctx.Done():
-		return "", fmt.Errorf("receipts: the signer did not answer: %w", ctx.Err())
+		return nil, fmt.Errorf("receipts: the signer did not answer: %w", ctx.Err())
 	case err := <-done:
 		if err != nil {
-			return "", fmt.Errorf("receipts: the signer failed: %w", err)
+			return nil, fmt.Errorf("receipts: the signer failed: %w", err)
 		}
 	}
 	// One bad signature would break the chain for good.
-	signature := base64.RawURLEncoding.EncodeToString(raw)
-	if !k.public.Verify(message, signature) {
-		return "", errors.New("receipts: the signer's signature does not match its public key")
+	if !k.public.Verify(message, base64.RawURLEncoding.EncodeToString(raw)) {
+		return nil, errors.New("receipts: the signer's signature does not match its public key")
 	}
-	return signature, nil
-}
-
-// JWK is an Ed25519 public key as RFC 8037 writes it.
-type JWK struct {
-	KeyType   string `json:"kty"`
-	Curve     string `json:"crv"`
-	X         string `json:"x"`
-	KeyID     string `json:"kid"`
-	Algorithm string `json:"alg"`
-	Use       string `json:"use"`
-}
-
-// JWKS is a set of public keys.
-type JWKS struct {
-	Keys []JWK `json:"keys"`
-}
-
-// NewJWK describes a 32-byte Ed25519 public key, with the key id that a line
-// derives from it.
-func NewJWK(public []byte) JWK {
-	spki, _ := x509.MarshalPKIXPublicKey(stded25519.PublicKey(public)) // cannot fail for this type
-	return JWK{
-		KeyType:   "OKP",
-		Curve:     "Ed25519",
-		X:         base64.RawURLEncoding.EncodeToString(public),
-		KeyID:     "pbk-" + canonical.Hash(spki)[:16],
-		Algorithm: "EdDSA",
-		Use:       "sig",
-	}
-}
-
-// Verify reports whether signature, in unpadded base64url, is this key's over message.
-func (k JWK) Verify(message []byte, signature string) bool {
-	strict := base64.RawURLEncoding.Strict()
-	public, keyErr := strict.DecodeString(k.X)
-	raw, err := strict.DecodeString(signature)
-	return keyErr == nil && err == nil && ed25519.Verify(public, message, raw)
+	return raw, nil
 }

@@ -2,8 +2,12 @@
 // naming the hash of the one before it.
 //
 // To write receipts, [Open] a [Chain] and append to it in the transaction that
-// makes the change which the receipt describes. To check one, all that is
-// needed is its bytes and the line's public key.
+// makes the change which the receipt describes.
+//
+// Checking needs only bytes and the line's public keys. [Verify] checks one
+// receipt, [VerifyInclusion] that the line's log holds it, [VerifyConsistency]
+// that the log has only grown, and [VerifyExport] a whole chain. A receipt that
+// verifies today will verify with every later release.
 package receipts
 
 import (
@@ -15,6 +19,9 @@ const (
 	idPrefix = "rcpt_"
 	idLength = 12
 )
+
+// MaxSize is the size in bytes of the largest receipt that is written or read.
+const MaxSize = 4 << 20
 
 // Decision is what an owner's mandate says about a request.
 type Decision string
@@ -35,10 +42,11 @@ const (
 	Verified Tier = "verified" // proven with something that the owner granted or trusts
 )
 
-// Actor is who made a decision.
+// Actor is who made a decision. Its fields, like Counterparty's, are in the order
+// in which they are signed.
 type Actor struct {
-	Kind string `json:"kind"`
 	ID   string `json:"id"`
+	Kind string `json:"kind"`
 }
 
 // ByLine is the line, deciding under the owner's mandate.

@@ -1,26 +1,89 @@
 // Package keyfile keeps a line's signing key and other secrets in a directory,
 // in files that only their owner can read. Start with [LoadOrCreate].
 //
-// key.pem is the signing key, in PKCS #8.
+// key.pem is the signing key, in PKCS #8. [Rotate] also keeps the outgoing and
+// the incoming key as key-<id>.pem, where a line looks when its chain names
+// another key than the one it loaded.
 package keyfile
 
 import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/frontdesk/frontdesk/receipts"
 )
 
 const currentName = "key.pem"
 
+var errAbsent = errors.New("no file holds that key")
+
 // LoadOrCreate returns the key in dir, making the directory and the key if need
 // be. Processes that start together all get the same key.
 func LoadOrCreate(dir string) (*receipts.Key, error) {
-	path := filepath.Join(dir, currentName)
-	text, err := readOrCreate(path, generate)
+	if _, err := readOrCreate(filepath.Join(dir, currentName), generate); err != nil {
+		return nil, err
+	}
+	return Load(dir)
+}
+
+// Load returns the key in dir. If there is none, the error matches fs.ErrNotExist.
+func Load(dir string) (*receipts.Key, error) {
+	key, err := load(filepath.Join(dir, currentName))
+	if err != nil {
+		return nil, err
+	}
+	return key.WithSuccessors(func(keyID string) (*receipts.Key, error) { return find(dir, keyID) }), nil
+}
+
+// PublicKeys returns the public half of every key in dir, retired ones included.
+func PublicKeys(dir string) (receipts.JWKS, error) {
+	var set receipts.JWKS
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return set, fmt.Errorf("keyfile: %w", err)
+	}
+	for _, entry := range slices.Backward(entries) { // key.pem sorts last
+		if byID, _ := filepath.Match("key-pbk-*.pem", entry.Name()); !byID && entry.Name() != currentName {
+			continue
+		}
+		key, err := load(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return set, err
+		}
+		if !slices.Contains(set.Keys, key.Public()) {
+			set.Keys = append(set.Keys, key.Public())
+		}
+	}
+	return set, nil
+}
+
+func pathByID(dir, keyID string) string {
+	return filepath.Join(dir, "key-"+url.PathEscape(keyID)+".pem")
+}
+
+func find(dir, keyID string) (*receipts.Key, error) {
+	for _, path := range []string{pathByID(dir, keyID), filepath.Join(dir, currentName)} {
+		key, err := load(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if err == nil && key.Public().KeyID == keyID {
+			return key, nil
+		}
+	}
+	return nil, fmt.Errorf("%w in %s; put it back as %s or, if it is gone for good, run `frontdesk rotate-key --lost`", errAbsent, dir, currentName)
+}
+
+func load(path string) (*receipts.Key, error) {
+	text, err := read(path)
 	if err != nil {
 		return nil, err
 	}

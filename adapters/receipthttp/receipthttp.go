@@ -1,17 +1,20 @@
-// Package receipthttp serves a line's public evidence. Start with [New].
+// Package receipthttp serves a line's public evidence: receipts by id, signed
+// checkpoints, and proofs of inclusion and consistency. Start with [New].
 package receipthttp
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/internal/fault"
-	"github.com/frontdesk/frontdesk/internal/canonical"
+	"github.com/frontdesk/frontdesk/dmi"
 	"github.com/frontdesk/frontdesk/internal/httpx"
 	"github.com/frontdesk/frontdesk/receipts"
 )
@@ -33,6 +36,9 @@ func New(config Config) adapters.Handler {
 	}
 	h, router := handler{config}, &httpx.Router{}
 	router.HandleFunc("GET /receipts/{id}", h.private(h.receipt))
+	router.HandleFunc("GET /receipts/{id}/proof", h.private(h.inclusion))
+	router.HandleFunc("GET /receipts/checkpoint", h.private(h.checkpoint))
+	router.HandleFunc("GET /receipts/consistency", h.private(h.consistency))
 	return router
 }
 
@@ -47,6 +53,8 @@ func (h handler) private(serve func(http.ResponseWriter, *http.Request) error) h
 		case err == nil:
 		case errors.Is(err, receipts.ErrNotFound):
 			httpx.WriteError(w, http.StatusNotFound, err.Error())
+		case errors.Is(err, receipts.ErrOutOfRange):
+			httpx.WriteError(w, http.StatusBadRequest, err.Error())
 		default:
 			if r.Context().Err() == nil {
 				h.Logger.ErrorContext(r.Context(), "reading receipts failed", "route", r.Pattern, "error", err)
@@ -67,22 +75,55 @@ type verification struct {
 }
 
 func (h handler) receipt(w http.ResponseWriter, r *http.Request) error {
-	signed, err := h.Chain.Get(r.Context(), r.PathValue("id"))
+	stored, err := h.Chain.Get(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	var parts struct {
-		KeyID     string         `json:"keyId"`
-		Payload   jsontext.Value `json:"payload"`
-		Signature string         `json:"signature"`
+	keys, err := h.Chain.JWKS(r.Context())
+	if err != nil {
+		return err
 	}
-	if err := json.Unmarshal(signed, &parts); err != nil {
+	signed, err := receipts.Parse(stored)
+	if err != nil {
 		return err
 	}
 	httpx.WriteJSON(w, http.StatusOK, verification{
-		Receipt: signed, Hash: canonical.Hash(signed), KeyID: parts.KeyID,
-		Verified: h.Chain.Key().Public().Verify(parts.Payload, parts.Signature),
-		JWKS:     h.Origin + "/.well-known/playbakk/receipt-key.json", Line: h.Origin,
+		Receipt:  signed.Bytes,
+		Hash:     signed.Hash,
+		Verified: signed.Payload.ID == r.PathValue("id") && slices.ContainsFunc(keys.Keys, signed.SignedBy),
+		KeyID:    signed.KeyID,
+		JWKS:     h.Origin + dmi.KeysPath,
+		Line:     h.Origin,
 	})
 	return nil
+}
+
+func (h handler) checkpoint(w http.ResponseWriter, r *http.Request) error {
+	checkpoint, err := h.Chain.Checkpoint(r.Context(), h.Origin)
+	if err == nil {
+		httpx.Write(w, http.StatusOK, "text/plain; charset=utf-8", []byte(checkpoint.Note))
+	}
+	return err
+}
+
+func (h handler) inclusion(w http.ResponseWriter, r *http.Request) error {
+	proof, err := h.Chain.ProveInclusion(r.Context(), h.Origin, r.PathValue("id"))
+	if err == nil {
+		httpx.WriteJSON(w, http.StatusOK, proof)
+	}
+	return err
+}
+
+func (h handler) consistency(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	from, fromErr := strconv.ParseInt(query.Get("from"), 10, 64)
+	to, toErr := strconv.ParseInt(query.Get("to"), 10, 64)
+	if fromErr != nil || toErr != nil {
+		return fmt.Errorf("%w: from and to must each be a whole number, the size of a checkpoint", receipts.ErrOutOfRange)
+	}
+	proof, err := h.Chain.ProveConsistency(r.Context(), from, to)
+	if err == nil {
+		httpx.WriteJSON(w, http.StatusOK, proof)
+	}
+	return err
 }
