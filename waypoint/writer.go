@@ -66,15 +66,15 @@ func (h *Host) serveConversation(ctx context.Context, principal, id string) erro
 		return err
 	}
 
-	done := make(chan error, 1)
+	done, returned := make(chan error, 1), make(chan struct{})
 	go func() {
-		defer close(done)
+		defer close(returned)
 		done <- contain(work)
 	}()
 	err = w.finish(ctx, w.supervise(requests, done))
 	cancel()
 	select {
-	case <-done:
+	case <-returned:
 	case <-time.After(assistantGrace):
 	}
 	return err

@@ -1,0 +1,146 @@
+package waypointhttp_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
+	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
+	"github.com/frontdesk/frontdesk/waypoint"
+)
+
+func (s *hostSuite) TestAStreamJoinsAReplyMidwayOnEitherReplica() {
+	reply, other := s.speak(), s.secondReplica(asItIs).client
+	hosttest.Run(s.T(), s.host)
+	said(reply, "Hel", "lo")
+	s.Equal("Hello", other.Last(s.chat).Content)
+
+	id := s.Last(s.chat).ID
+	streams := []*hosttest.Stream{s.Agree().Follow(s.chat), other.Agree().Open(s.chat, "application/x-ndjson")}
+	for _, stream := range streams {
+		s.Equal(waypoint.Frame{Protocol: "1.1", Sequence: 1, Body: waypoint.FrameStale{Reads: []string{"conversation"}}}, stream.Frame())
+		s.Equal(waypoint.Frame{Protocol: "1.1", Sequence: 2, Body: waypoint.FrameMessageStart{MessageID: id, Role: "assistant"}}, stream.Frame())
+		s.Equal(waypoint.Frame{Protocol: "1.1", Sequence: 3, Body: waypoint.FrameTextDelta{MessageID: id, Text: "Hello"}}, stream.Frame())
+	}
+	said(reply, ", wörld\n")
+	for _, stream := range streams {
+		s.Equal(waypoint.FrameTextDelta{MessageID: id, Text: ", wörld\n"}, stream.Frame().Body)
+	}
+	close(reply)
+	for _, stream := range streams {
+		s.Equal(waypoint.FrameMessageEnd{MessageID: id, Status: waypoint.StatusCompleted}, stream.Frame().Body)
+	}
+}
+
+func (s *hostSuite) TestAStopOnOneReplicaEndsAReplyOnTheOther() {
+	stopped := make(chan struct{})
+	s.assistant["go"] = func(ctx context.Context, turn *waypoint.Turn) error {
+		defer close(stopped)
+		err := turn.Say("Only this")
+		<-ctx.Done()
+		return err
+	}
+	other := s.secondReplica(asItIs).client
+	knowing, unknowing := other.Agree("reply-stop").Follow(s.chat), other.Agree().Follow(s.chat)
+	hosttest.Run(s.T(), s.host)
+	other.Say(s.chat, "go").OK()
+	id := hosttest.Await[waypoint.FrameTextDelta](knowing).MessageID
+	other.Reply(s.chat, "stop", "stop", object{"messageId": id}).OK()
+	<-stopped
+	s.Equal(waypoint.StatusStopped, hosttest.Await[waypoint.FrameMessageEnd](knowing).Status)
+	s.Equal(waypoint.StatusFailed, hosttest.Await[waypoint.FrameMessageEnd](unknowing).Status)
+	s.Equal("Only this", s.Last(s.chat).Content)
+}
+
+// A burst overruns the store's backlog, and a huge piece its message size.
+func (s *hostSuite) TestABurstOfTextArrivesWithNoGapOrRepeat() {
+	pieces := []string{strings.Repeat("é", 20_000)}
+	for i := range 2000 {
+		pieces = append(pieces, strconv.Itoa(i)+" ")
+	}
+	reply, stream := s.speak(), s.secondReplica(asItIs).client.Follow(s.chat)
+	hosttest.Run(s.T(), s.host)
+	said(reply, pieces...)
+	var got strings.Builder
+	want := strings.Join(pieces, "")
+	for got.Len() < len(want) {
+		got.WriteString(hosttest.Await[waypoint.FrameTextDelta](stream).Text)
+	}
+	s.Equal(want, got.String())
+}
+
+func (s *hostSuite) TestTextIsNotStoredTokenByToken() {
+	var transactions atomic.Int64
+	s.restart(func(c *waypoint.Config) {
+		c.Store = faultyStore{c.Store, func() error { transactions.Add(1); return nil }}
+	})
+	last := s.ask(s.Client, func(_ context.Context, turn *waypoint.Turn) (err error) {
+		for range 1000 {
+			err = errors.Join(err, turn.Say("x"))
+		}
+		return err
+	})
+	s.Len(last.Content, 1000)
+	s.Less(transactions.Load(), int64(20))
+}
+
+// wrapper is the least that middleware can do and still be streamed through.
+type wrapper struct{ http.ResponseWriter }
+
+func (w wrapper) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (s *hostSuite) TestStreamsOutliveTheServersTimeoutsAndEndAtSignOut() {
+	const timeout = 150 * time.Millisecond
+	var signedOut atomic.Bool
+	handler, err := waypointhttp.New(waypointhttp.Config{
+		Host: s.host, KeepAlive: timeout / 10, User: func(*http.Request) (string, bool) { return "ann", !signedOut.Load() },
+	})
+	s.NoError(err)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(wrapper{w}, r) }))
+	server.Config.WriteTimeout, server.Config.ReadTimeout = timeout, timeout
+	server.Start()
+	s.T().Cleanup(server.Close)
+	client := hosttest.Client{T: s.T(), URL: server.URL}
+
+	events, signal := client.Follow(s.chat), client.Open(s.chat, "text/plain")
+	for keepAlives := 0; keepAlives < 20; {
+		line, open := events.Line()
+		s.True(open)
+		if line == ":" {
+			keepAlives++
+		}
+	}
+	s.Say(s.chat, "still there?").OK()
+	for changes := 0; changes < 2; {
+		line, open := signal.Line()
+		s.True(open)
+		s.Contains([]string{"", "changed"}, line)
+		changes += len(line) / len("changed")
+	}
+	signedOut.Store(true)
+	events.Ends()
+}
+
+func (s *hostSuite) TestOnlyAClientThatPrefersAStreamGetsOne() {
+	for _, accept := range []string{"*/*", "application/json, text/plain, */*", "text/event-stream;q=0"} {
+		s.Contains(s.With("Accept", accept).Get(s.chat+"/stream").Body, `"type":"stale"`)
+	}
+}
+
+func (s *hostSuite) TestStreamsAreLimitedAndEndWithTheirAgreement() {
+	s.restart(func(c *waypoint.Config) { c.Limits.Streams = 2 })
+	agreed, plain := s.Agree().Follow(s.chat), s.Follow(s.chat)
+	s.Get(s.chat+"/stream").Refused(429, "rate-limited/streams")
+
+	s.NoError(s.secondReplica(asItIs).host.RevokeAgreements(s.ctx(), "ann"))
+	agreed.Ends()
+	s.Get(s.chat + "/stream").OK()
+	s.handler.CloseStreams()
+	plain.Ends()
+}
