@@ -19,6 +19,7 @@ func (d *Desk) wireReceipts() (err error) {
 	if d.Receipts, err = receipts.Open(ctx, receipts.Config{Store: c.Store, Key: c.Key, Now: c.Now, Rand: c.Rand}); err != nil {
 		return err
 	}
+	d.every(5*time.Second, "extending the Merkle tree", d.Receipts.Sweep)
 	return d.serve(d.crowd.Public(receipthttp.New(receipthttp.Config{Chain: d.Receipts, Origin: c.Origin, Logger: c.Logger})), nil)
 }
 

@@ -83,9 +83,14 @@ type Publisher struct {
 
 type edition struct {
 	documents          Documents
-	revision           string
+	revision, keyID    string
 	quietUntil         time.Time
 	builtAt, checkedAt time.Time
+}
+
+// serves reports whether e's documents can stand in for next's.
+func (e *edition) serves(next edition) bool {
+	return e.revision == next.revision && e.keyID == next.keyID && e.quietUntil.Equal(next.quietUntil) && next.builtAt.Sub(e.builtAt) < rebuildAfter
 }
 
 // New checks config and returns a publisher. It does not touch the store.
@@ -129,10 +134,14 @@ func (p *Publisher) Documents(ctx context.Context) (Documents, error) {
 	if err != nil {
 		return nil, err
 	}
+	chain, err := p.config.Chain.Status(ctx) // which notices a rotation of the key
+	if err != nil {
+		return nil, err
+	}
 	now := p.config.Now().UTC()
-	next := edition{revision: settings.Revision, builtAt: now, checkedAt: now}
+	next := edition{revision: settings.Revision, keyID: chain.KeyID, builtAt: now, checkedAt: now}
 	next.quietUntil, _ = settings.Presence.Quiet.Until(now)
-	if latest != nil && latest.revision == next.revision && latest.quietUntil.Equal(next.quietUntil) && now.Sub(latest.builtAt) < rebuildAfter {
+	if latest != nil && latest.serves(next) {
 		next.documents, next.builtAt = latest.documents, latest.builtAt
 	} else if next.documents, err = p.build(ctx, settings, now); err != nil {
 		return nil, err
@@ -142,7 +151,8 @@ func (p *Publisher) Documents(ctx context.Context) (Documents, error) {
 }
 
 func (p *Publisher) fresh(e *edition) bool {
-	return e != nil && e.revision == p.config.Line.KnownRevision() && p.config.Now().Sub(e.checkedAt).Abs() < recheckAfter
+	return e != nil && e.revision == p.config.Line.KnownRevision() && e.keyID == p.key().KeyID &&
+		p.config.Now().Sub(e.checkedAt).Abs() < recheckAfter
 }
 
 func (p *Publisher) build(ctx context.Context, settings agentline.Settings, now time.Time) (Documents, error) {
