@@ -21,7 +21,8 @@ const (
 	connectTimeout  = 3 * time.Second
 	quickTimeout    = 5 * time.Second
 	writeTimeout    = 10 * time.Second
-	thoroughTimeout = 2 * time.Minute
+	thoroughTimeout = time.Minute
+	stallingTimeout = time.Hour // includes waiting for the client
 )
 
 // beginWrite makes the commit durable even where the server's default is not,
@@ -29,6 +30,15 @@ const (
 const beginWrite = `SELECT set_config('lock_timeout', '8s', true),
 	set_config('idle_in_transaction_session_timeout', '30s', true),
 	set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
+
+// Every look-up and join has an index made for it. Without these settings, a plan
+// made while a table was small would be kept after it had grown.
+const (
+	joinByIndex = `SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
+		set_config('enable_material', 'off', true), set_config('jit', 'off', true)`
+	lookUpByIndex = joinByIndex + `, set_config('enable_seqscan', 'off', true)`
+	planEachQuery = joinByIndex + `, set_config('plan_cache_mode', 'force_custom_plan', true)`
+)
 
 // database implements [sqlstore.Dialect].
 type database struct {
@@ -38,6 +48,8 @@ type database struct {
 	relay    *relay
 	stalling chan struct{}
 	closed   atomic.Bool
+
+	busyWrites atomic.Int64
 }
 
 func (db *database) acquire(ctx context.Context) (*pgxpool.Conn, error) {
@@ -79,10 +91,11 @@ func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, 
 	}
 	tx := &transaction{ctx: ctx, timeout: quickTimeout, conn: conn.Conn(), release: conn.Release}
 	tx.held.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-	if pace != sqlstore.Quick {
-		// The best plan for a filter depends on its values.
+	if pace == sqlstore.Quick {
+		tx.held.Queue(lookUpByIndex)
+	} else {
 		tx.timeout = thoroughTimeout
-		tx.held.Queue(`SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true)`)
+		tx.held.Queue(planEachQuery) // how best to search depends on the text
 	}
 	if pace == sqlstore.Stalling {
 		select {
@@ -92,6 +105,7 @@ func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, 
 			return nil, sqlstore.Unavailable(errors.New("too many exports are running"))
 		}
 		detached := conn.Hijack()
+		tx.timeout = stallingTimeout
 		tx.release = func() {
 			hangUp(detached)
 			<-db.stalling
@@ -117,10 +131,14 @@ func (db *database) Write(locks []string) (sqlstore.Tx, error) {
 	tx := &transaction{ctx: ctx, timeout: writeTimeout, conn: conn.Conn(), release: conn.Release}
 	tx.held.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	tx.held.Queue(beginWrite)
+	tx.held.Queue(lookUpByIndex)
 	tx.held.Queue(`SELECT pg_advisory_xact_lock(id) FROM unnest($1::bigint[]) AS id`, ids)
 	if err := tx.send(); err != nil {
 		diedIdle := tx.conn.IsClosed() && !errors.Is(err, context.DeadlineExceeded)
 		tx.Close()
+		if failure, refused := refusal(err); refused && failure.Code == lockTimeout {
+			db.busyWrites.Add(1)
+		}
 		if diedIdle {
 			return nil, sqlstore.Unavailable(fmt.Errorf("%w: %w", sqlstore.ErrRetry, err))
 		}

@@ -9,6 +9,12 @@ import (
 	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
 )
 
+// SQLSTATE codes, and classes of them.
+const (
+	rolledBack, outOfResources, intervention, systemError = "40", "53", "57", "58"
+	readOnly, lockTimeout                                 = "25006", "55P03"
+)
+
 // unreachable drops the cause's identity, so that a timeout of ours is not
 // mistaken for the end of the caller's context.
 func unreachable(cause error) error {
@@ -30,10 +36,6 @@ func classify(err error) error {
 	if !refused {
 		return unreachable(err)
 	}
-	const (
-		rolledBack, outOfResources, intervention, systemError = "40", "53", "57", "58" // classes of SQLSTATE
-		readOnly, lockTimeout                                 = "25006", "55P03"
-	)
 	switch class := failure.Code[:2]; {
 	case class == rolledBack:
 		return sqlstore.Unavailable(fmt.Errorf("%w: %w", sqlstore.ErrRetry, err))

@@ -45,6 +45,7 @@ func TestPostgres(t *testing.T) {
 	t.Run("suite", func(t *testing.T) {
 		store := open(t, server.NewDatabase(t, linguistic))
 		storagetest.Run(t, func(t *testing.T) storage.Store { return store.Namespace(t.Name()) })
+		storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return store.Namespace(t.Name()) })
 	})
 	for name, test := range map[string]func(t *testing.T, dsn string){
 		"namespaces":                        testNamespaces,

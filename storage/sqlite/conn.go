@@ -25,6 +25,8 @@ type conn struct {
 	driver   driver.Conn
 	prepared *simplelru.LRU[string, statement]
 	args     []driver.NamedValue
+
+	dataVersion int64 // when last asked
 }
 
 func connect(ctx context.Context, connector driver.Connector) (*conn, error) {
@@ -71,6 +73,12 @@ func (c *conn) exec(ctx context.Context, text string, args ...any) error {
 		_, err = s.ExecContext(ctx, c.args)
 	}
 	return err
+}
+
+// pragma returns the first integer of a pragma's answer.
+func (c *conn) pragma(text string) (n int64, err error) {
+	err = c.query(context.Background(), "PRAGMA "+text, nil, sqlstore.EachInt(func(answer int64) { n = answer }))
+	return n, err
 }
 
 func (c *conn) query(ctx context.Context, text string, args []any, each func(sqlstore.Row) error) error {

@@ -3,6 +3,9 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+
+	codes "modernc.org/sqlite/lib"
 
 	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
 )
@@ -12,28 +15,49 @@ const maxReaders = 32
 
 // database implements [sqlstore.Dialect].
 type database struct {
+	path                      string
 	writer, readers, stalling *pool
+	keeper                    *keeper
+	busyWrites                atomic.Int64
 }
 
 func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, error) {
 	if pace == sqlstore.Stalling {
-		return begin(ctx, db.stalling, "BEGIN")
+		tx, err := begin(ctx, db.stalling, "BEGIN")
+		return longRead{tx, db.keeper}, err
 	}
 	return begin(ctx, db.readers, "BEGIN")
 }
 
 // Write takes SQLite's one write lock, which stands for all others.
 func (db *database) Write([]string) (sqlstore.Tx, error) {
-	return begin(context.Background(), db.writer, "BEGIN IMMEDIATE")
+	tx, err := begin(context.Background(), db.writer, "BEGIN IMMEDIATE")
+	if code(err)&0xff == codes.SQLITE_BUSY {
+		db.busyWrites.Add(1)
+	}
+	return tx, err
 }
 
+// Broadcast has nothing to do: each process notices the commits of the others.
 func (*database) Broadcast([]sqlstore.Message) {}
 
 func (*database) SkipLocked() string { return "" }
 
 // close ends with the writer, because the last connection folds the log into the file.
 func (db *database) close() error {
+	db.keeper.stop()
 	return errors.Join(db.readers.close(), db.stalling.close(), db.writer.close())
+}
+
+// longRead may be all that keeps erased text in the log.
+type longRead struct {
+	sqlstore.Tx
+	keeper *keeper
+}
+
+func (r longRead) Close() {
+	r.Tx.Close()
+	r.keeper.tidyLog()
 }
 
 type transaction struct {

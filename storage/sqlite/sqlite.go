@@ -32,7 +32,7 @@ const busyTimeout = 5 * time.Second
 //go:embed migrations
 var migrations embed.FS
 
-// Store implements storage.Store. Other processes may use the same file at the
+// Store implements storage.FeedbackStore. Other processes may use the same file at the
 // same time, on a local disk.
 type Store struct {
 	*shared
@@ -49,7 +49,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sqlite: opening %s: %w", path, err)
 	}
-	return &Store{sqlstore.New(db, &pubsub.Hub{}), db}, nil
+	hub := &pubsub.Hub{}
+	db.keeper = startKeeper(db, hub)
+	return &Store{sqlstore.New(db, hub), db}, nil
 }
 
 // Namespace returns the store of another line in the same file. The one from
@@ -65,6 +67,10 @@ func (s *Store) Close() error {
 }
 
 func openDatabase(ctx context.Context, path string) (*database, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
 	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
@@ -80,7 +86,7 @@ func openDatabase(ctx context.Context, path string) (*database, error) {
 	if err := prepare(ctx, writers); err != nil {
 		return nil, err
 	}
-	return &database{writer: newPool(writers, 1), readers: newPool(readers, maxReaders), stalling: newPool(readers, sqlstore.MaxStalling)}, nil
+	return &database{path: path, writer: newPool(writers, 1), readers: newPool(readers, maxReaders), stalling: newPool(readers, sqlstore.MaxStalling)}, nil
 }
 
 // createPrivate makes an empty file, whose mode SQLite gives to its log too. It
@@ -95,14 +101,10 @@ func createPrivate(path string) error {
 
 // connector applies pragmas to each connection that it makes.
 func connector(path string, pragmas ...string) (driver.Connector, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
 	options := url.Values{
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
-		"_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds())),
+		"_pragma": append(pragmas, busyPragma(busyTimeout)),
 	}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return sqlite.NewConnector(location.String())

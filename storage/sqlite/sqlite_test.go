@@ -25,6 +25,15 @@ func TestStore(t *testing.T) {
 	storagetest.Run(t, func(t *testing.T) storage.Store { return open(t, tempPath(t)) })
 }
 
+func TestFeedback(t *testing.T) {
+	storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return open(t, tempPath(t)) })
+}
+
+func TestTwoProcesses(t *testing.T) {
+	path := tempPath(t)
+	storagetest.RunReplicas(t, open(t, path), open(t, path))
+}
+
 func TestNamespaces(t *testing.T) {
 	store := open(t, tempPath(t))
 	storagetest.RunNamespaces(t, func(name string) storage.Store { return store.Namespace(name) })

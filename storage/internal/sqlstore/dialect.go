@@ -28,6 +28,32 @@ type Dialect interface {
 	// SkipLocked is the clause that makes a SELECT lock its rows and pass over
 	// those that another writer has locked.
 	SkipLocked() string
+
+	Bodies
+}
+
+// Bodies looks after frontdesk_feedback_bodies, which holds all that redaction
+// removes from a row. Erasing and searching are what databases do least alike.
+type Bodies interface {
+	// Place returns a free slot, above zero, for the body of each of these rows.
+	Place(db Querier, ids []int64) (slots []int64, err error)
+
+	// Erase removes the bodies in these slots, which ascend.
+	Erase(db Querier, namespace string, slots []int64) error
+
+	// Tend does the upkeep that is due, just before a commit that erased this many.
+	Tend(db Querier, erased int) error
+
+	// Scrub follows a commit that erased, and removes the copies in any log.
+	Scrub()
+
+	// Search finds the ids of the rows whose search column contains text.
+	Search(db Querier, namespace, text string, found func(id int64)) error
+
+	// SearchAmong is Search for a few rows.
+	SearchAmong(db Querier, namespace, text string, ids []int64, found func(id int64)) error
+
+	Usage(ctx context.Context) (storage.FeedbackUsage, error)
 }
 
 // Pace says how long a read may take.
@@ -84,12 +110,18 @@ type Row []driver.Value
 
 // Int returns a BIGINT column, with zero for NULL.
 func (r Row) Int(column int) int64 {
+	if column >= len(r) {
+		return 0
+	}
 	n, _ := r[column].(int64)
 	return n
 }
 
 // Bytes returns a column of bytes, with nil for NULL.
 func (r Row) Bytes(column int) []byte {
+	if text, ok := r[column].(string); ok {
+		return []byte(text)
+	}
 	data, _ := r[column].([]byte)
 	return data
 }

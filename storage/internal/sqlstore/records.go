@@ -16,7 +16,7 @@ const (
 	expiryStep = 500
 )
 
-var upsertRecords = newMultiRow(`INSERT INTO frontdesk_records (namespace, key, value, expiry) VALUES `, `(?,?,?,?)`,
+var upsertRecords = NewList(`INSERT INTO frontdesk_records (namespace, key, value, expiry) VALUES `, `(?,?,?,?)`,
 	` ON CONFLICT (namespace, key) DO UPDATE SET value = excluded.value, expiry = excluded.expiry`)
 
 // table reads a namespace's records as the database has them.
@@ -83,7 +83,7 @@ func (b *recordBuffer) flush() (err error) {
 	if err != nil {
 		return err
 	}
-	return upsertRecords.exec(db, rows)
+	return upsertRecords.Insert(db, rows)
 }
 
 // deleteExpired takes one step, and reports whether another is needed.

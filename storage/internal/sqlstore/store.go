@@ -13,7 +13,7 @@ import (
 // ErrClosed is the answer of a store that was closed.
 var ErrClosed = Unavailable(errors.New("the store is closed"))
 
-// Store implements [storage.Store] for one namespace.
+// Store implements [storage.FeedbackStore] for one namespace.
 type Store struct {
 	dialect   Dialect
 	hub       *pubsub.Hub
@@ -21,7 +21,7 @@ type Store struct {
 	namespace string
 }
 
-var _ storage.Store = (*Store)(nil)
+var _ storage.FeedbackStore = (*Store)(nil)
 
 // New starts the writer, which [Stop] ends, and returns the unnamed namespace.
 // Subscribers wait on hub.
@@ -79,7 +79,11 @@ func (s *Store) write(ctx context.Context, locks []string, run func(*group) erro
 
 // scoped keeps the name of a lock or a topic apart from those of other namespaces.
 func (s *Store) scoped(name string) string {
-	return strconv.Itoa(len(s.namespace)) + ":" + s.namespace + name
+	return scoped(s.namespace, name)
+}
+
+func scoped(namespace, name string) string {
+	return strconv.Itoa(len(namespace)) + ":" + namespace + name
 }
 
 // DeleteExpired implements [storage.Store]. It works in short steps, so that

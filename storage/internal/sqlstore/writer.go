@@ -136,6 +136,9 @@ func (w *writer) commit(jobs []*job) {
 		w.commit(jobs[len(jobs)/2:])
 		return
 	}
+	if errors.Is(err, errSpoiled) {
+		err = nil // the job has its own answer
+	}
 	for _, j := range jobs {
 		if inDoubt && j.err != nil {
 			// It wrote nothing, but its refusal may rest on the writes in doubt.
@@ -162,14 +165,14 @@ func (w *writer) attempt(jobs []*job) (begun bool, err error) {
 	}
 	defer tx.Close()
 
-	g := &group{tx: tx}
+	g := &group{tx: tx, dialect: w.dialect}
 	for _, j := range jobs {
 		if j.unwind == nil && g.err == nil {
 			j.call(g)
 		}
 	}
 	err = g.commit()
-	if err != nil || g.wrote {
+	if !errors.Is(err, errSpoiled) && (err != nil || g.wrote) {
 		w.failing.Store(errors.Is(err, storage.ErrUnavailable))
 	}
 	switch {

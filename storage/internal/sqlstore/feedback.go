@@ -1,0 +1,133 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+const (
+	feedbackLock = "\x00feedback"
+
+	// A scan within both bounds is read before any of it is handed over.
+	maxPageRows  = storage.MaxPageSize + 1
+	maxPageBytes = 4 << 20
+)
+
+var (
+	errNotAPage = errors.New("the scan is too large to hold")
+	errEnough   = errors.New("the caller wants no more rows")
+)
+
+// Feedback implements [storage.FeedbackStore].
+func (s *Store) Feedback() storage.FeedbackTable { return feedbackTable{s} }
+
+type feedbackTable struct{ store *Store }
+
+func (t feedbackTable) Update(ctx context.Context, fn func(storage.FeedbackTx) error) error {
+	erased := false
+	err := t.store.write(ctx, []string{feedbackLock}, func(g *group) error {
+		tx, err := g.feedback(t.store.namespace)
+		if err != nil {
+			return err
+		}
+		// Callers refuse before they write, so undoing is rare and may be slow.
+		writes, erasures, succeeded := tx.writes, len(tx.erasedSlots), false
+		defer func() {
+			if !succeeded && tx.writes > writes && g.err == nil {
+				g.err = errSpoiled
+			}
+		}()
+		err = fn(tx)
+		succeeded, erased = err == nil, len(tx.erasedSlots) > erasures
+		return err
+	})
+	if erased && (err == nil || errors.Is(err, storage.ErrInDoubt)) {
+		t.store.dialect.Scrub()
+	}
+	return err
+}
+
+func (t feedbackTable) Usage(ctx context.Context) (storage.FeedbackUsage, error) {
+	return t.store.dialect.Usage(ctx)
+}
+
+func (t feedbackTable) Get(ctx context.Context, id int64, detail storage.FeedbackDetail) (row storage.FeedbackRow, found bool, err error) {
+	err = t.store.read(ctx, Quick, func(tx Tx) error {
+		row, found, err = inbox{db: tx, namespace: t.store.namespace}.get(id, detail)
+		return err
+	})
+	return row, found, err
+}
+
+// query calls fn with the rows that match filter, in one snapshot.
+func (t feedbackTable) query(ctx context.Context, pace Pace, filter storage.FeedbackFilter, fn func(inbox, selection) error) error {
+	return t.store.read(ctx, pace, func(tx Tx) error {
+		in, err := openInbox(tx, t.store.dialect, t.store.namespace)
+		if err != nil {
+			return err
+		}
+		matching, err := in.match(filter)
+		if err != nil {
+			return err
+		}
+		return fn(in, matching)
+	})
+}
+
+// Scan holds an ordinary connection only while it reads a page. Anything larger
+// streams from one that may be kept waiting.
+func (t feedbackTable) Scan(ctx context.Context, query storage.FeedbackQuery, yield func(storage.FeedbackRow) bool) (total int64, err error) {
+	var page []storage.FeedbackRow
+	size := 0
+	total, err = t.scan(ctx, Thorough, query, func(row storage.FeedbackRow) error {
+		if page, size = append(page, row), size+weight(&row); len(page) > maxPageRows || size > maxPageBytes {
+			return errNotAPage
+		}
+		return nil
+	})
+	switch {
+	case err == nil:
+		for _, row := range page {
+			if !yield(row) {
+				break
+			}
+		}
+	case errors.Is(err, errNotAPage):
+		page = nil
+		total, err = t.scan(ctx, Stalling, query, func(row storage.FeedbackRow) error {
+			if !yield(row) {
+				return errEnough
+			}
+			return ctx.Err()
+		})
+		if errors.Is(err, errEnough) {
+			err = nil
+		}
+	}
+	return total, err
+}
+
+func (t feedbackTable) scan(ctx context.Context, pace Pace, query storage.FeedbackQuery, each func(storage.FeedbackRow) error) (total int64, err error) {
+	err = t.query(ctx, pace, query.Filter, func(in inbox, matching selection) error {
+		if query.Total {
+			total = matching.count()
+		}
+		ids, sent := make([]int64, 0, maxItems), 0
+		for id := range matching.ids(query.After, query.Ascending) {
+			ids, sent = append(ids, id), sent+1
+			if sent == query.Limit {
+				break
+			}
+			if len(ids) == maxItems {
+				if err := in.rows(ids, query.Detail, each); err != nil {
+					return err
+				}
+				ids = ids[:0]
+			}
+		}
+		return in.rows(ids, query.Detail, each)
+	})
+	return total, err
+}

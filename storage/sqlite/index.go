@@ -1,0 +1,110 @@
+package sqlite
+
+import (
+	"bytes"
+
+	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
+	"github.com/frontdesk/frontdesk/storage/internal/trigram"
+)
+
+// maxSegmentBytes ends a segment of long texts early. With trigram.MaxTexts, it
+// bounds the bodies that a search reads because they are not indexed yet.
+const maxSegmentBytes = 2 << 20
+
+var insertStripes = sqlstore.NewList(`INSERT INTO frontdesk_feedback_trigrams (stripe, postings) VALUES `, `(?,?)`, ``)
+
+// segment is a run of slots that is indexed together, once.
+type segment struct{ first, last int64 }
+
+func (s segment) stripe(n int) int64 { return s.last*trigram.Stripes + int64(n) }
+
+func segments(db sqlstore.Querier) (all []segment, err error) {
+	err = db.Query(`SELECT first_slot, last_slot FROM frontdesk_feedback_segments ORDER BY last_slot`, nil, func(row sqlstore.Row) error {
+		all = append(all, segment{row.Int(0), row.Int(1)})
+		return nil
+	})
+	return all, err
+}
+
+// index adds every segment that the bodies after the last one fill.
+func index(db sqlstore.Querier) error {
+	for {
+		tail, err := sqlstore.QueryRow(db, `SELECT min(slot), count(*), sum(length(search)) FROM (SELECT slot, search FROM frontdesk_feedback_bodies
+			WHERE slot > (SELECT coalesce(max(last_slot), 0) FROM frontdesk_feedback_segments) ORDER BY slot LIMIT ?)`, int64(trigram.MaxTexts))
+		if err != nil || tail.Int(1) < trigram.MaxTexts && tail.Int(2) < maxSegmentBytes {
+			return err
+		}
+		if err := addSegment(db, tail.Int(0)); err != nil {
+			return err
+		}
+	}
+}
+
+func addSegment(db sqlstore.Querier, first int64) error {
+	s, size := segment{first, first}, int64(0)
+	err := db.Query(`SELECT slot, length(search) FROM frontdesk_feedback_bodies WHERE slot >= ? AND slot < ? ORDER BY slot`,
+		[]any{first, first + trigram.MaxTexts}, func(row sqlstore.Row) error {
+			if size < maxSegmentBytes {
+				s.last, size = row.Int(0), size+row.Int(1)
+			}
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	builder := new(trigram.Builder)
+	err = db.Query(`SELECT slot, search FROM frontdesk_feedback_bodies WHERE slot BETWEEN ? AND ? AND NOT erased ORDER BY slot`,
+		[]any{s.first, s.last}, func(row sqlstore.Row) error {
+			builder.Add(int(row.Int(0)-s.first), row.Bytes(1))
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	var rows []any
+	for n, postings := range builder.Finish() {
+		rows = append(rows, s.stripe(n), postings)
+	}
+	if err := insertStripes.Insert(db, rows); err != nil {
+		return err
+	}
+	return db.Exec(`INSERT INTO frontdesk_feedback_segments (first_slot, last_slot) VALUES (?,?)`, s.first, s.last)
+}
+
+// unindex takes slots, which ascend, out of their segments.
+func unindex(db sqlstore.Querier, slots []int64) error {
+	all, err := segments(db)
+	for i := 0; err == nil && i < len(all); i++ {
+		var texts trigram.Set
+		for ; len(slots) > 0 && slots[0] <= all[i].last; slots = slots[1:] {
+			texts.Add(int(slots[0] - all[i].first))
+		}
+		if texts.Len() > 0 {
+			err = all[i].remove(db, &texts)
+		}
+	}
+	return err
+}
+
+func (s segment) remove(db sqlstore.Querier, texts *trigram.Set) error {
+	var changes [][]any
+	err := db.Query(`SELECT stripe, postings FROM frontdesk_feedback_trigrams WHERE stripe >= ? AND stripe < ?`,
+		[]any{s.stripe(0), s.stripe(trigram.Stripes)}, func(row sqlstore.Row) error {
+			if postings := trigram.Without(row.Bytes(1), texts); !bytes.Equal(postings, row.Bytes(1)) {
+				changes = append(changes, []any{postings, row.Int(0)})
+			}
+			return nil
+		})
+	for i := 0; err == nil && i < len(changes); i++ {
+		err = db.Exec(`UPDATE frontdesk_feedback_trigrams SET postings = ? WHERE stripe = ?`, changes[i]...)
+	}
+	return err
+}
+
+// dropSegments drops the segments that end before a slot.
+func dropSegments(db sqlstore.Querier, slot int64) error {
+	if err := db.Exec(`DELETE FROM frontdesk_feedback_trigrams WHERE stripe < ?`, slot*trigram.Stripes); err != nil {
+		return err
+	}
+	return db.Exec(`DELETE FROM frontdesk_feedback_segments WHERE last_slot < ?`, slot)
+}
