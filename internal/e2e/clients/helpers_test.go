@@ -117,3 +117,12 @@ func (l line) caller(receiptID string) string {
 	party := harness.Decode[struct{ Receipt receipts.Receipt }](l.t, l.Do("GET", "/receipts/"+receiptID, "")).Receipt.Payload.Counterparty
 	return string(party.Tier) + " " + party.ID
 }
+
+var asForm = []string{"Content-Type", "application/x-www-form-urlencoded"}
+
+// session signs in through the form, and returns the cookie as a browser sends it.
+func (l line) session() *http.Cookie {
+	cookie, err := http.ParseSetCookie(l.Do("POST", "/signin", "token="+l.OwnerToken, asForm...).Header.Get("Set-Cookie"))
+	require.NoError(l.t, err)
+	return &http.Cookie{Name: cookie.Name, Value: cookie.Value}
+}

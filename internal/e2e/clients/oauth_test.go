@@ -119,10 +119,8 @@ func TestNoSecretIsInTheDatabaseOrTheLogs(t *testing.T) {
 	l.call(message, bearer(second)...)
 	_, err = l.refresh(config, first)
 	require.Error(t, err)
-	signedIn := l.Do("POST", "/signin", "token="+l.OwnerToken, "Content-Type", "application/x-www-form-urlencoded")
-	session, err := http.ParseSetCookie(signedIn.Header.Get("Set-Cookie"))
-	require.NoError(t, err)
-	harness.Decode[struct{}](t, l.Do("GET", "/api/owner/grants", "", "Cookie", session.Name+"="+session.Value))
+	session := l.session()
+	harness.Decode[struct{}](t, l.Do("GET", "/api/owner/grants", "", "Cookie", session.String()))
 	l.Kill() // leaves the write-ahead log as it is
 
 	written := l.Logs()
