@@ -27,8 +27,8 @@ func (i Interval) overlaps(other Interval) bool {
 
 // Calendar knows the owner's commitments outside the line.
 type Calendar interface {
-	// Busy lists the busy times that overlap span, in any order. When it cannot
-	// tell, it must fail: an empty list means free.
+	// Busy lists the busy times that overlap span, in any order. span is in the
+	// owner's time zone. When Busy cannot tell, it must fail: an empty list means free.
 	Busy(ctx context.Context, span Interval) ([]Interval, error)
 }
 
@@ -69,7 +69,15 @@ func (l *Line) busyElsewhere(ctx context.Context, span Interval) ([]Interval, er
 	if calendar == nil {
 		return nil, nil
 	}
-	busy, err := calendar.Busy(ctx, span)
+	s, err := l.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	zone, err := loadZone(l.hours(s).TimeZone)
+	if err != nil {
+		return nil, err
+	}
+	busy, err := calendar.Busy(ctx, Interval{Start: span.Start.In(zone), End: span.End.In(zone)})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", Publicf("the owner's calendar could not be read; try again later"), err)
 	}

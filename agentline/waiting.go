@@ -53,6 +53,9 @@ func (l *Line) hold(ctx context.Context, tx storage.Tx, task *record, draft rece
 	if err := l.saveTask(tx, task); err != nil {
 		return err
 	}
+	if task.Skill == UrgentPatchThrough { // waiting out the quiet hours would defeat it
+		return l.queueAlert(tx, l.alert(AlertUrgent, task.call(), "asks to be put through urgently", ""))
+	}
 	return l.queueAlert(tx, l.alert(AlertWaiting, task.call(), "asks for "+task.Skill, ""))
 }
 

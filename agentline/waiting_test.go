@@ -184,9 +184,11 @@ func TestAlertsAndWatchersHearOfWaitingTasks(t *testing.T) {
 	}})
 	changes := f.replica().Watch(t.Context())
 	waiting, message := f.call(meetingAt(partner, "2027-03-02T10:00:00Z")), f.call(ask(stranger, agentline.LeaveMessage, `{"text":"hi"}`))
+	urgent := f.call(ask(partner, agentline.UrgentPatchThrough, `{"reason":"fire"}`))
 	<-changes
 	assert.Equal(t, []agentline.Alert{
 		{Kind: agentline.AlertWaiting, Ref: waiting.ID, From: "key-1", Tier: agentline.Verified, Summary: "asks for propose_meeting", At: f.clock.Now()},
 		{Kind: agentline.AlertMessage, Ref: message.ID, From: "anonymous", Tier: agentline.Declared, Summary: "left a message", Text: "hi", At: f.clock.Now()},
+		{Kind: agentline.AlertUrgent, Ref: urgent.ID, From: "key-1", Tier: agentline.Verified, Summary: "asks to be put through urgently", At: f.clock.Now()},
 	}, alerts)
 }
