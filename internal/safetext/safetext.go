@@ -60,3 +60,9 @@ func shapes(previous, r rune) bool {
 		return unicode.Is(unicode.Variation_Selector, r) && !invisible(previous)
 	}
 }
+
+var angleBrackets = strings.NewReplacer("<", "‹", ">", "›")
+
+// NoMarkup replaces angle brackets, for plain text that another program may take
+// for HTML, as calendars and chat tools do.
+func NoMarkup(text string) string { return angleBrackets.Replace(text) }

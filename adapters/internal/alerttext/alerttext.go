@@ -1,0 +1,28 @@
+// Package alerttext words an alert for a person.
+package alerttext
+
+import (
+	"strings"
+
+	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/internal/safetext"
+)
+
+// Headline says who wants what, in one line. What is proven comes first, where
+// no name can imitate it.
+func Headline(alert agentline.Alert) string {
+	who := "Unverified caller"
+	if alert.Tier == agentline.Verified {
+		who = "Verified agent"
+	}
+	return safetext.NoMarkup(who + " “" + safetext.Cut(safetext.Line(alert.From), 60) + "” " + safetext.Line(alert.Summary))
+}
+
+// Link is the console's page for an alert, or empty without a console. It names
+// no task or consent request, whose ids are capabilities.
+func Link(consoleURL string, alert agentline.Alert) string {
+	if consoleURL != "" && alert.Kind == agentline.AlertMessage {
+		return strings.TrimSuffix(consoleURL, "/") + "/inbox"
+	}
+	return consoleURL
+}
