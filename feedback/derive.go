@@ -1,0 +1,99 @@
+package feedback
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+)
+
+// derive fills in the row's payload and all that follows from its content.
+func (e *inference) derive() {
+	row := &e.row
+	content := appendQuoted(append(appendMember(e.out[:0], `{"harness":`, row.Harness), `,"kind":`...), row.Kind)
+	content[0] = '{' // whichever member came first
+	content = appendMember(content, `,"machine":`, row.Machine)
+	content = appendMember(content, `,"model":`, row.Model)
+	content = append(content, `,"payload":`...)
+	start := len(content)
+	content = e.appendCanonical(content, e.payload)
+	row.Payload = bytes.Clone(content[start:])
+	content = appendMember(content, `,"project":`, row.Project)
+	content = strconv.AppendInt(append(content, `,"schema_version":`...), row.SchemaVersion, 10)
+	content = append(appendMember(content, `,"summary":`, row.Summary), '}')
+	row.ContentHash = sha256.Sum256(content)
+
+	e.out = appendSearchable(content[:0], []byte(row.Summary))
+	summaryEnd := len(e.out)
+	e.out = e.appendStrings(e.out, e.payload)
+	row.Search = string(e.out)
+	if summaryEnd == 0 {
+		summaryEnd = len(cut(row.Search, MaxSummaryBytes))
+	}
+	row.Fingerprint = fingerprint(row.Kind, row.Project, row.Search[:summaryEnd])
+
+	if row.Kind == frictionKind {
+		row.Category, row.FixStatus = e.facet("category"), e.facet("fix_status")
+	}
+}
+
+// appendMember writes an optional string after its lead-in, unless it is unset.
+func appendMember(out []byte, leadIn, text string) []byte {
+	if text == "" {
+		return out
+	}
+	return appendQuoted(append(out, leadIn...), text)
+}
+
+// facet returns a payload member as filters and stats see it. Booleans are 1 and
+// 0 because the original server reads them through SQLite.
+func (e *inference) facet(name string) *string {
+	switch member := e.member(e.payload, name); {
+	case member == 0 || e.kind(member) == jsonNull:
+		return nil
+	case e.kind(member) == jsonString:
+		return new(string(e.value(member)))
+	case e.kind(member) != jsonBoolean:
+		return new(string(e.canonical(member)))
+	case string(e.value(member)) == "true":
+		return new("1")
+	default:
+		return new("0")
+	}
+}
+
+// Searchable text is in lower case, which frees capitals for other uses. They are
+// stored, so they never change.
+const (
+	searchSeparator = 'S' // between strings, so that no match spans two
+	searchNUL       = 'N' // for U+0000, which text indexes cannot hold
+)
+
+func (d *document) appendStrings(out []byte, value ref) []byte {
+	if d.kind(value) == jsonString {
+		return appendSearchable(append(out, searchSeparator), d.value(value))
+	}
+	for child := d.nodes[value].first; child != 0; child = d.nodes[child].next {
+		out = d.appendStrings(out, child)
+	}
+	return out
+}
+
+func appendSearchable(out, text []byte) []byte {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c >= utf8.RuneSelf:
+			char, size := utf8.DecodeRune(text[i:])
+			out = utf8.AppendRune(out, unicode.ToLower(char))
+			i += size - 1
+		case c-'A' <= 'Z'-'A':
+			out = append(out, c+'a'-'A')
+		case c == 0:
+			out = append(out, searchNUL)
+		default:
+			out = append(out, c)
+		}
+	}
+	return out
+}

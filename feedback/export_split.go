@@ -1,0 +1,68 @@
+package feedback
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+)
+
+// VerifyExport makes every check that an import would, on an export of any size,
+// and counts its records. partBytes is what [SplitExport] will be given.
+func VerifyExport(r io.Reader, partBytes int) (records int, err error) {
+	err = readExport(r, func(_ int, record []byte) error {
+		records++
+		_, _, err := decodeRecord(record, nil)
+		return cmp.Or(err, fitsPart(record, partBytes))
+	})
+	return records, err
+}
+
+// ExportPart is some of an export's records, as an export of their own.
+type ExportPart struct {
+	Body    []byte
+	Records int
+	Offset  int // added to a line's number in Body, it gives the number in the whole
+}
+
+const (
+	partHeader     = `{"export_format":2}` + "\n"
+	partTrailer    = `{"export_complete":true,"count":%d,"sha256":"%x"}` + "\n"
+	partFrameBytes = len(partHeader) + len(partTrailer) + 20 + 2*sha256.Size
+)
+
+func fitsPart(record []byte, partBytes int) error {
+	if partFrameBytes+len(record)+1 > partBytes {
+		return Errorf(TooLarge, "the record is %d bytes, and an import takes at most %d", len(record), partBytes)
+	}
+	return nil
+}
+
+// SplitExport passes an export to send in parts of at most partBytes. The digest
+// comes last, so a damaged export shows too late: call [VerifyExport] first.
+func SplitExport(r io.Reader, partBytes int, send func(ExportPart) error) error {
+	var part ExportPart
+	var records bytes.Buffer
+	var sendErr error
+	flush := func() error {
+		part.Body = fmt.Appendf(nil, partHeader+"%s"+partTrailer, records.Bytes(), part.Records, sha256.Sum256(records.Bytes()))
+		sendErr = send(part)
+		part = ExportPart{Offset: part.Offset + part.Records}
+		records.Reset()
+		return sendErr
+	}
+	err := readExport(r, func(_ int, record []byte) error {
+		if part.Records > 0 && fitsPart(record, partBytes-records.Len()) != nil && flush() != nil {
+			return io.ErrClosedPipe // keeps this line's number off send's error
+		}
+		records.Write(record)
+		records.WriteByte('\n')
+		part.Records++
+		return fitsPart(record, partBytes)
+	})
+	if err = cmp.Or(sendErr, err); err != nil {
+		return err
+	}
+	return flush()
+}

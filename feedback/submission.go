@@ -1,0 +1,121 @@
+package feedback
+
+import (
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/frontdesk/frontdesk/storage"
+)
+
+// Submission is a stored report. Its texts are an agent's words, and are unset
+// when empty. Context and Payload must not be modified.
+type Submission struct {
+	ID            int64          `json:"id"`
+	UID           string         `json:"uid"`
+	Kind          string         `json:"kind"`
+	SchemaVersion int64          `json:"schema_version"`
+	Key           string         `json:"key"`
+	Summary       string         `json:"summary"`
+	Machine       string         `json:"machine"`
+	Model         string         `json:"model"`
+	Harness       string         `json:"harness"`
+	Project       string         `json:"project"`
+	OccurredAt    *time.Time     `json:"occurred_at"`
+	Context       jsontext.Value `json:"context"` // an object of strings
+	Payload       jsontext.Value `json:"payload"` // an object; nil in a list that did not ask for it
+	ContentHash   string         `json:"content_hash"`
+	CreatedAt     time.Time      `json:"created_at"`
+	ProcessedAt   *time.Time     `json:"processed_at"` // nil while it is open
+	RedactedAt    *time.Time     `json:"redacted_at"`
+	Verdict       string         `json:"verdict"`
+	Resolution    string         `json:"resolution"`
+	Ref           string         `json:"ref"`
+	ProcessedBy   string         `json:"processed_by"`
+
+	// These two are not part of the record on the wire.
+	Category string    `json:"-"` // of a friction report's payload
+	Cluster  ClusterID `json:"-"`
+}
+
+func submissionOf(row *storage.FeedbackRow) Submission {
+	s := Submission{
+		ID: row.ID, UID: uuid.UUID(row.UID).String(), Kind: row.Kind, SchemaVersion: row.SchemaVersion, Key: row.Key,
+		Summary: row.Summary, Machine: row.Machine, Model: row.Model, Harness: row.Harness, Project: row.Project,
+		OccurredAt: timeOf(row.OccurredAt), Context: row.Context, Payload: row.Payload,
+		ContentHash: hex.EncodeToString(row.ContentHash[:]), CreatedAt: row.CreatedAt.Time(),
+		ProcessedAt: timeOf(row.ProcessedAt), RedactedAt: timeOf(row.RedactedAt),
+		Verdict: row.Verdict, Resolution: row.Resolution, Ref: row.Ref, ProcessedBy: row.ProcessedBy,
+		Cluster: ClusterID(row.Fingerprint),
+	}
+	if row.Category != nil {
+		s.Category = *row.Category
+	}
+	return s
+}
+
+func timeOf(at storage.Instant) *time.Time {
+	if at == 0 {
+		return nil
+	}
+	return new(at.Time())
+}
+
+// MarshalJSON returns what [Submission.AppendJSON] writes.
+func (s Submission) MarshalJSON() ([]byte, error) { return s.AppendJSON(nil), nil }
+
+// AppendJSON writes the record byte for byte as the contract has it, which an
+// export's digest depends on.
+func (s Submission) AppendJSON(out []byte) []byte {
+	out = slices.Grow(out, s.size())
+	out = strconv.AppendInt(append(out, `{"id":`...), s.ID, 10)
+	out = appendMember(out, `,"uid":`, s.UID)
+	out = appendMember(out, `,"kind":`, s.Kind)
+	out = strconv.AppendInt(append(out, `,"schema_version":`...), s.SchemaVersion, 10)
+	out = appendMember(out, `,"key":`, s.Key)
+	out = appendMember(out, `,"summary":`, s.Summary)
+	out = appendMember(out, `,"machine":`, s.Machine)
+	out = appendMember(out, `,"model":`, s.Model)
+	out = appendMember(out, `,"harness":`, s.Harness)
+	out = appendMember(out, `,"project":`, s.Project)
+	out = appendTime(out, `,"occurred_at":`, s.OccurredAt)
+	if s.Context != nil {
+		out = append(append(out, `,"context":`...), s.Context...)
+	}
+	if s.Payload != nil {
+		out = append(append(out, `,"payload":`...), s.Payload...)
+	}
+	out = appendMember(out, `,"content_hash":`, s.ContentHash)
+	out = appendTime(out, `,"created_at":`, &s.CreatedAt)
+	out = appendTime(out, `,"processed_at":`, s.ProcessedAt)
+	out = appendTime(out, `,"redacted_at":`, s.RedactedAt)
+	out = appendMember(out, `,"verdict":`, s.Verdict)
+	out = appendMember(out, `,"resolution":`, s.Resolution)
+	out = appendMember(out, `,"ref":`, s.Ref)
+	out = appendMember(out, `,"processed_by":`, s.ProcessedBy)
+	return append(out, '}')
+}
+
+// size is roughly the length of the record as JSON.
+func (s *Submission) size() int {
+	const namesAndShortMembers = 640
+	return namesAndShortMembers + len(s.Kind) + len(s.Key) + len(s.Summary) + len(s.Context) + len(s.Payload) +
+		len(s.Verdict) + len(s.Resolution) + len(s.Ref) + len(s.ProcessedBy)
+}
+
+// appendTime writes [timeLayout] by way of RFC 3339, which package time has a
+// fast path for.
+func appendTime(out []byte, leadIn string, at *time.Time) []byte {
+	if at == nil {
+		return out
+	}
+	out = at.UTC().AppendFormat(append(append(out, leadIn...), '"'), time.RFC3339)
+	zone := len(out) - 1
+	out = strconv.AppendInt(out[:zone], int64(1e6+at.Nanosecond()/1e3), 10)
+	out[zone] = '.' // over the 1 that kept the leading zeros
+	return append(out, `Z"`...)
+}
