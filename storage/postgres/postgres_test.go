@@ -13,6 +13,7 @@ import (
 
 	"github.com/frontdesk/frontdesk/internal/pgtest"
 	"github.com/frontdesk/frontdesk/storage"
+	"github.com/frontdesk/frontdesk/storage/internal/storebench"
 	"github.com/frontdesk/frontdesk/storage/postgres"
 	"github.com/frontdesk/frontdesk/storage/storagetest"
 )
@@ -45,6 +46,7 @@ func TestPostgres(t *testing.T) {
 	t.Run("suite", func(t *testing.T) {
 		store := open(t, server.NewDatabase(t, linguistic))
 		storagetest.Run(t, func(t *testing.T) storage.Store { return store.Namespace(t.Name()) })
+		t.Run("large feedback", func(t *testing.T) { storagetest.RunLargeFeedback(t, store) })
 		storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return store.Namespace(t.Name()) })
 	})
 	for name, test := range map[string]func(t *testing.T, dsn string){
@@ -61,6 +63,11 @@ func TestPostgres(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.NewDatabase(t)) })
 	}
+}
+
+func BenchmarkStore(b *testing.B) {
+	server := pgtest.New(b)
+	storebench.Run(b, func(b *testing.B) storage.FeedbackStore { return open(b, server.NewDatabase(b)) })
 }
 
 func testNamespaces(t *testing.T, dsn string) {

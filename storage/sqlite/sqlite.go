@@ -74,12 +74,12 @@ func openDatabase(ctx context.Context, path string) (*database, error) {
 	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	writers, err := connector(path, "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
+	writers, err := connector(path, busyPragma(busyTimeout), "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
 		"cache_size(-16384)", "wal_autocheckpoint(4096)", "journal_size_limit(33554432)")
 	if err != nil {
 		return nil, err
 	}
-	readers, err := connector(path, "query_only(ON)")
+	readers, err := connector(path, busyPragma(busyTimeout), "query_only(ON)")
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func connector(path string, pragmas ...string) (driver.Connector, error) {
 	options := url.Values{
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
-		"_pragma": append(pragmas, busyPragma(busyTimeout)),
+		"_pragma": pragmas,
 	}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return sqlite.NewConnector(location.String())

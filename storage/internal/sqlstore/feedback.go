@@ -114,20 +114,7 @@ func (t feedbackTable) scan(ctx context.Context, pace Pace, query storage.Feedba
 		if query.Total {
 			total = matching.count()
 		}
-		ids, sent := make([]int64, 0, maxItems), 0
-		for id := range matching.ids(query.After, query.Ascending) {
-			ids, sent = append(ids, id), sent+1
-			if sent == query.Limit {
-				break
-			}
-			if len(ids) == maxItems {
-				if err := in.rows(ids, query.Detail, each); err != nil {
-					return err
-				}
-				ids = ids[:0]
-			}
-		}
-		return in.rows(ids, query.Detail, each)
+		return in.stream(matching.ids(query.After, query.Ascending), query.Limit, query.Detail, each)
 	})
 	return total, err
 }

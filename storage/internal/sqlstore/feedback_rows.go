@@ -1,6 +1,8 @@
 package sqlstore
 
 import (
+	"iter"
+
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -73,6 +75,23 @@ func (in inbox) rows(ids []int64, detail storage.FeedbackDetail, each func(stora
 		statement = selectRows[detail][1]
 	}
 	return statement.Query(in.db, []any{in.namespace}, ids, func(r Row) error { return each(decodeRow(r, detail)) })
+}
+
+// stream is rows for any number of ids. It stops after limit, unless that is zero.
+func (in inbox) stream(ids iter.Seq[int64], limit int, detail storage.FeedbackDetail, each func(storage.FeedbackRow) error) error {
+	part := make([]int64, 0, maxItems)
+	for id := range ids {
+		if part, limit = append(part, id), limit-1; limit == 0 {
+			break
+		}
+		if len(part) == maxItems {
+			if err := in.rows(part, detail, each); err != nil {
+				return err
+			}
+			part = part[:0]
+		}
+	}
+	return in.rows(part, detail, each)
 }
 
 func decodeRow(r Row, detail storage.FeedbackDetail) storage.FeedbackRow {
