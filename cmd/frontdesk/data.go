@@ -48,7 +48,8 @@ type storeFlags struct {
 }
 
 type database interface {
-	storage.Store
+	storage.FeedbackStore
+	Ping(context.Context) error
 	Close() error
 }
 

@@ -19,7 +19,9 @@ import (
 )
 
 type commands struct {
-	Serve serveCmd `cmd:"" help:"Run a line."`
+	Serve  serveCmd  `cmd:"" help:"Run a line."`
+	Backup backupCmd `cmd:"" help:"Copy the SQLite database, even while it is in use."`
+	Move   moveCmd   `cmd:"" help:"Move a stopped line from SQLite to PostgreSQL."`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
