@@ -29,12 +29,18 @@ func segments(db sqlstore.Querier) (all []segment, err error) {
 // index adds every segment that the bodies after the last one fill.
 func index(db sqlstore.Querier) error {
 	for {
-		tail, err := sqlstore.QueryRow(db, `SELECT min(slot), count(*), sum(length(search)) FROM (SELECT slot, search FROM frontdesk_feedback_bodies
-			WHERE slot > (SELECT coalesce(max(last_slot), 0) FROM frontdesk_feedback_segments) ORDER BY slot LIMIT ?)`, int64(trigram.MaxTexts))
-		if err != nil || tail.Int(1) < trigram.MaxTexts && tail.Int(2) < maxSegmentBytes {
+		start, err := sqlstore.QueryRow(db, `SELECT min(slot) FROM frontdesk_feedback_bodies
+			WHERE slot > (SELECT coalesce(max(last_slot), 0) FROM frontdesk_feedback_segments)`)
+		if err != nil {
 			return err
 		}
-		if err := addSegment(db, tail.Int(0)); err != nil {
+		first := start.Int(0)
+		tail, err := sqlstore.QueryRow(db, `SELECT count(*), sum(length(search)) FROM frontdesk_feedback_bodies WHERE slot >= ? AND slot < ?`,
+			first, first+trigram.MaxTexts)
+		if err != nil || tail.Int(0) < trigram.MaxTexts && tail.Int(1) < maxSegmentBytes {
+			return err
+		}
+		if err := addSegment(db, first); err != nil {
 			return err
 		}
 	}
@@ -52,7 +58,7 @@ func addSegment(db sqlstore.Querier, first int64) error {
 	if err != nil {
 		return err
 	}
-	builder := new(trigram.Builder)
+	builder := trigram.NewBuilder(int(min(size, maxSegmentBytes)))
 	err = db.Query(`SELECT slot, search FROM frontdesk_feedback_bodies WHERE slot BETWEEN ? AND ? AND NOT erased ORDER BY slot`,
 		[]any{s.first, s.last}, func(row sqlstore.Row) error {
 			builder.Add(int(row.Int(0)-s.first), row.Bytes(1))

@@ -88,6 +88,9 @@ type Builder struct {
 	latest   [1 << 16]uint16 // by gram, one more than the last text that had it
 }
 
+// NewBuilder makes room for texts of about size bytes in all.
+func NewBuilder(size int) *Builder { return &Builder{postings: make([]uint32, 0, size)} }
+
 // Add indexes a text. Numbers must ascend.
 func (b *Builder) Add(number int, text []byte) {
 	for i := range len(text) - 2 {

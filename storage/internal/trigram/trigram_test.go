@@ -12,7 +12,7 @@ import (
 )
 
 func build(texts map[int]string) [][]byte {
-	builder := new(trigram.Builder)
+	builder := trigram.NewBuilder(0)
 	for number := range trigram.MaxTexts {
 		builder.Add(number, []byte(texts[number]))
 	}
