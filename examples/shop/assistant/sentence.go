@@ -17,7 +17,7 @@ var (
 	numberPattern   = regexp.MustCompile(digits)
 	percentPattern  = regexp.MustCompile(`(` + digits + `) ?(?:%|percent) off`)
 	durationPattern = regexp.MustCompile(`for (` + digits + `) (second|minute|hour)`)
-	decimalComma    = regexp.MustCompile(`^(\d+),(\d\d?)$`)
+	plainNumber     = regexp.MustCompile(`^-?\d+([.,]\d\d?)?$`)
 )
 
 // A sentence is what the user typed, in lower case.
@@ -49,11 +49,11 @@ func (s sentence) duration() time.Duration {
 	return duration
 }
 
-// parseNumber takes 12.50 or 12,50, and refuses 1,250, which could be either of two.
+// parseNumber takes 12.50 or 12,50, and refuses 1,250 and 1.250, which could mean either.
 func parseNumber(text string) (float64, bool) {
 	text = strings.Trim(text, "€% ")
-	number, err := strconv.ParseFloat(decimalComma.ReplaceAllString(text, "$1.$2"), 64)
-	return number, err == nil && numberPattern.FindString(text) == text
+	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	return number, err == nil && plainNumber.MatchString(text)
 }
 
 func firstGroup(pattern *regexp.Regexp, text string) string {

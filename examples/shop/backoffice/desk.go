@@ -39,6 +39,7 @@ func (s *shop) newDesk(store storage.Store, key *receipts.Key, api http.Handler)
 				// With more than one user, this would put the principal into the request's context.
 				Send:        waypointhttp.InProcess(api, func(r *http.Request, _ string) *http.Request { return r }),
 				ReadBack:    s.readBack,
+				Feedback:    logRating,
 				StepTimeout: s.stepDelay + 5*time.Second,
 			},
 		},
@@ -55,19 +56,19 @@ func manifest() []waypoint.Operation {
 		Fields:  map[string]waypoint.Tier{"id": low, "name": low, "description": low, "price": low, "stock": low, "archived": low, "etag": low},
 		Returns: []string{"id", "name", "description", "price", "stock", "archived", "etag"},
 	}, {
-		ID: "products.update", Title: "Update", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
+		ID: "products.update", Title: "Update product", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
 		Fields: editable, Undo: waypoint.UndoCompareAndSet,
 	}, {
-		ID: "products.set-cost", Title: "Update", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
+		ID: "products.set-cost", Title: "Update cost", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
 		Fields: map[string]waypoint.Tier{"cost": waypoint.Sensitive}, Undo: waypoint.UndoCompareAndSet, StepUp: true,
 	}, {
 		ID: "products.create", Title: "Add a product", Kind: waypoint.KindCreate, Method: "POST", Path: "/api/products",
 		Fields: editable, Undo: waypoint.UndoArchiveCreated, Archive: "products.archive",
 	}, {
-		ID: "products.archive", Title: "Archive", Kind: waypoint.KindAction, Method: "POST", Path: product + "/archive",
+		ID: "products.archive", Title: "Archive product", Kind: waypoint.KindAction, Method: "POST", Path: product + "/archive",
 		Undo: waypoint.UndoInverse("products.restore"),
 	}, {
-		ID: "products.restore", Title: "Restore", Kind: waypoint.KindAction, Method: "POST", Path: product + "/restore",
+		ID: "products.restore", Title: "Restore product", Kind: waypoint.KindAction, Method: "POST", Path: product + "/restore",
 		Undo: waypoint.UndoInverse("products.archive"),
 	}}
 	for i := range operations {
@@ -108,6 +109,11 @@ func (s *shop) identifyAgent(r *http.Request, _ []byte) (callerauth.Subject, err
 		return callerauth.Subject{}, nil
 	}
 	return callerauth.Subject{ID: "agent-key", Name: "Your agent"}, nil
+}
+
+func logRating(ctx context.Context, rating waypoint.Rating) error {
+	slog.InfoContext(ctx, "a reply was rated", "message", rating.Message.ID, "helpful", rating.Positive)
+	return nil
 }
 
 // slowSteps is for show. It logs each step of a plan, and delays it before and after its effect.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 
@@ -57,12 +58,20 @@ func (c *Catalog) Handler() http.Handler {
 }
 
 func (c *Catalog) save(w http.ResponseWriter, r *http.Request) {
-	var members jsontext.Value
-	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &members); err != nil {
-		answerProduct(w, Product{}, invalid(errors.New("the body must be JSON, of at most 16 KiB")))
+	var fields map[string]*jsontext.Value
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil || json.Unmarshal(body, &fields) != nil || fields == nil {
+		answerProduct(w, Product{}, invalid(errors.New("the body must be a JSON object of at most 16 KiB")))
 		return
 	}
-	c.change(w, r, func(p *Product) error { return json.Unmarshal(members, &p.Details, json.RejectUnknownMembers(true)) })
+	c.change(w, r, func(p *Product) error {
+		for name, value := range fields {
+			if value == nil { // it would be read as zero
+				return fmt.Errorf("%q cannot be null", name)
+			}
+		}
+		return json.Unmarshal(body, &p.Details, json.RejectUnknownMembers(true))
+	})
 }
 
 func (c *Catalog) setArchived(archived bool) http.HandlerFunc {

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // Product is one thing that the shop sells.
@@ -48,10 +49,12 @@ type Cents int64
 
 var errAmount = errors.New("an amount is between 0 and 1,000,000 euros, in whole cents")
 
-func (c Cents) String() string { return fmt.Sprintf("€%d.%02d", c/100, c%100) }
+func (c Cents) String() string {
+	return message.NewPrinter(language.English).Sprintf("€%.2f", float64(c)/100)
+}
 
-// MarshalJSON implements json.Marshaler.
-func (c Cents) MarshalJSON() ([]byte, error) { return json.Marshal(float64(c) / 100) }
+// MarshalJSON always writes two decimals, which is then how a confirmation shows the amount.
+func (c Cents) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, "%.2f", float64(c)/100), nil }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (c *Cents) UnmarshalJSON(data []byte) error {

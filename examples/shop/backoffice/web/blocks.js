@@ -19,7 +19,7 @@ export function renderCard(card, conversationId) {
     notice: ({ text, tone = 'info' }) => h('p', { class: `notice ${tone}` }, text),
     diff: ({ before, after }, { fallback }) => h('p', { class: 'change' }, h('span', {}, fallback), change(asText(before), asText(after))),
     'route-link': ({ label, route }) => h('p', {}, link(route, `${label} →`)),
-    plan: ({ planId }) => planCard(planId),
+    plan: ({ planId }, { fallback }) => planCard(planId, fallback),
     table: ({ columns, rows }) => h('table', { class: 'data' },
       h('thead', {}, h('tr', {}, columns.map((column) => h('th', {}, column)))),
       h('tbody', {}, rows.map((row) => h('tr', {}, row.map((cell) => h('td', {}, asText(cell))))))),

@@ -48,7 +48,7 @@ function tools(conversationId, { id, role, content, status, sources = [], versio
     endings[status] && h('span', {}, endings[status]),
     sources.map(({ title, url }, i) => link(url, `[${i + 1}] ${title}`)),
     versionCount > 1 && h('span', {}, select('‹', 'Earlier version', versionIndex - 1), `${versionIndex}/${versionCount}`, select('›', 'Later version', versionIndex + 1)),
-    h('span', { class: 'on-hover' }, role === 'user' ? tool('Edit', edit) : [
+    h('span', { class: 'on-hover' }, role === 'user' ? tool('Edit', edit) : content && [
       tool('Try again', () => command('regenerate')), tool('Helpful', () => rate('positive')), tool('Not helpful', () => rate('negative')),
     ]),
   ];

@@ -7,8 +7,8 @@ import { confirm, readPlan, run, sendIntent } from './waypoint/plans.js';
 
 const cards = new Map();
 
-export function planCard(id) {
-  if (!cards.has(id)) cards.set(id, { element: h('section', { class: 'card plan stack' }) });
+export function planCard(id, title) {
+  if (!cards.has(id)) cards.set(id, { title, element: h('section', { class: 'card plan stack' }) });
   refresh(id).catch((error) => toast(error.message));
   return cards.get(id).element;
 }
@@ -18,7 +18,12 @@ export const refreshPlans = () => Promise.all([...cards]
   .filter(([, { element, record }]) => element.isConnected && !record?.recovery?.sealed && record?.state !== 'cancelled')
   .map(([id]) => refresh(id)));
 
-const refresh = async (id) => show(await readPlan(id));
+async function refresh(id) {
+  const record = await readPlan(id);
+  // A plan keeps its phase when it is undone: the undo is a plan of its own.
+  const undo = record.undoPlanId && await readPlan(record.undoPlanId);
+  show({ ...record, undone: undo?.recovery?.phase === 'completed' });
+}
 
 function show(record) {
   const card = cards.get(record.id), shown = card.record;
@@ -27,9 +32,9 @@ function show(record) {
   const [tone, status, explanation] = describe(record);
   card.element.dataset.status = status;
   fill(card.element,
-    h('header', {}, h('h3', {}, record.confirmation?.heading ?? progress(record)), h('span', { class: `badge ${tone}` }, status)),
+    h('header', {}, h('h3', {}, record.confirmation?.heading ?? card.title), h('span', { class: `badge ${tone}` }, status)),
     record.confirmation ? review(record.confirmation) : steps(record),
-    explanation && h('p', { class: 'muted' }, explanation),
+    h('p', { class: 'muted' }, [progress(record), explanation].filter(Boolean).join(' ')),
     h('div', { class: 'actions' }, actions(record)));
   if (shown && record.outcomes.length > shown.outcomes.length) showProducts();
 }
@@ -40,7 +45,8 @@ const stopped = {
   'step-up-failed': 'No valid code was given.',
 };
 
-function describe({ state, reason, recovery: view }) {
+function describe({ state, reason, undone, recovery: view }) {
+  if (undone) return ['plain', 'Undone'];
   if (view?.sealed) return ['good', 'Kept', 'These changes are final.'];
   if (state === 'awaiting-confirmation') return ['ask', 'Review', reason];
   if (state === 'cancelled') return ['plain', 'Cancelled', reason ?? 'Nothing was changed.'];
@@ -48,17 +54,15 @@ function describe({ state, reason, recovery: view }) {
   return {
     'forward-active': ['busy', 'Running'],
     completed: ['good', 'Done'],
-    readback: ['warn', 'Stopped', [stopped[view?.winner?.cause], unknown || 'Decide what happens to the steps that ran.'].join(' ')],
+    readback: ['warn', 'Stopped', [stopped[view?.winner?.cause], unknown || 'Decide what happens next.'].join(' ')],
     'left-known': ['plain', 'Left', 'Left as it stands. You can still undo it, or keep it for good.'],
     'left-unconfirmed': ['warn', 'Left', unknown],
     'left-reopened': ['warn', 'Reopened', 'More is known than when you left this plan.'],
-  }[view?.phase] ?? ['plain', state === 'submitted' ? 'Scheduled' : state, reason];
+  }[view?.phase] ?? ['plain', state === 'submitted' ? 'Timed' : state, reason];
 }
 
-function progress({ plan, recovery: view }) {
-  if (plan.kind === 'timed') return 'Timed change';
-  const done = view?.steps?.filter((step) => step.truth === 'done').length ?? 0;
-  return `${done} of ${plan.steps.length} ${plan.steps.length === 1 ? 'step' : 'steps'} done`;
+function progress({ recovery: view }) {
+  return view?.steps?.length > 1 && `${view.steps.filter((step) => step.truth === 'done').length} of ${view.steps.length} steps done.`;
 }
 
 // The host's own words, exactly as it wrote them.
@@ -115,8 +119,8 @@ function actions(record) {
       view ? intent('Cancel', 'cancel-initial') : command('Cancel', 'stop'),
     ];
   }
-  if (state === 'submitted') return command('Cancel', 'stop');
-  if (!view?.executionId || view.sealed) return [];
+  if (state === 'submitted' && Date.parse(record.plan.start) > Date.now()) return command('Cancel', 'stop');
+  if (!view?.executionId || view.sealed || record.undone) return [];
   if (view.phase === 'forward-active') return intent('Stop', 'stop', 'danger');
   const known = view.unknownCount === 0;
   return [

@@ -1,0 +1,141 @@
+package shop
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/examples/shop/catalog"
+)
+
+var (
+	fullPrices = []catalog.Cents{1800, 5400, 9500, 3200, 1450, 4000}
+	salePrices = []catalog.Cents{1440, 4320, 7600, 2560, 1160, 3200}
+)
+
+func TestAskReviewConfirmUndo(t *testing.T) {
+	t.Parallel()
+	p := signIn(t, openShop(t, "50ms"))
+	p.shoot("welcome")
+	p.ask("Take 20% off everything")
+	p.seePlan("Review")
+	p.see(".plan li", "18.00 → 14.40")
+	p.shoot("review")
+	assert.Equal(t, fullPrices, p.prices(), "nothing changes before the confirmation")
+
+	p.press("Confirm")
+	p.seePlan("Done")
+	p.see("#product-tray .price", "€32.00")
+	p.shoot("done")
+	assert.Equal(t, salePrices, p.prices())
+
+	p.press("Undo")
+	p.seePlan("Review")
+	p.shoot("undo-review")
+	p.press("Confirm")
+	p.seePlan("Done")
+	p.see("#product-mug .price", "€18.00")
+	p.see(".plan .badge", "Undone")
+	p.shoot("undone")
+	assert.Equal(t, fullPrices, p.prices())
+	assert.Len(t, p.stepsSent(), 12)
+	assert.Equal(t, 1, p.count("button", "Undo"), "only the undo can itself be undone")
+}
+
+// stopMidway returns how many steps ran, having checked the page's word against the data.
+func (p page) stopMidway() int {
+	p.ask("Take 20% off everything")
+	p.press("Confirm")
+	p.see(".steps .done", "Stoneware mug")
+	p.shoot("running")
+	p.press("Stop")
+	p.seePlan("Stopped")
+	p.see("button", "Keep") // once the step that was on its way has been proven
+	done := p.count(".steps .done", "")
+	require.Less(p.t, done, len(fullPrices))
+	assert.Equal(p.t, slices.Concat(salePrices[:done], fullPrices[done:]), p.prices())
+	p.see(".plan p", fmt.Sprintf("%d of 6 steps done", done))
+	return done
+}
+
+func TestStopMidwayThenKeep(t *testing.T) {
+	t.Parallel()
+	p := signIn(t, openShop(t, "1s"))
+	done := p.stopMidway()
+	p.shoot("stopped")
+	p.press("Keep")
+	p.seePlan("Kept")
+	p.shoot("kept")
+
+	p.act(chromedp.Reload())
+	p.seePlan("Kept")
+	assert.Zero(t, p.count(".plan button", ""))
+	assert.Len(t, p.stepsSent(), done)
+}
+
+func TestStopMidwayThenLeaveAndContinue(t *testing.T) {
+	t.Parallel()
+	p := signIn(t, openShop(t, "1s"))
+	p.stopMidway()
+	p.press("Leave")
+	p.seePlan("Left")
+	p.shoot("left")
+	p.press("Continue")
+	p.seePlan("Review")
+	p.press("Confirm")
+	p.seePlan("Done")
+	assert.Equal(t, salePrices, p.prices())
+	assert.Len(t, p.stepsSent(), 6)
+}
+
+func TestNothingOverwritesSomebodyElsesEdit(t *testing.T) {
+	t.Parallel()
+	p := signIn(t, openShop(t, "1s"))
+	p.ask("Take 20% off the mug and the teapot")
+	p.press("Confirm")
+	p.seePlan("Running")
+	p.editByHand("teapot", `{"price":60}`)
+	p.seePlan("Stopped")
+	p.see(".steps .failed", "Somebody else has changed this product.")
+	p.shoot("step-failed")
+
+	p.editByHand("mug", `{"price":15}`)
+	p.press("Undo")
+	p.see("#toast", "changed")
+	p.shoot("undo-refused")
+	assert.Equal(t, []catalog.Cents{1500, 6000}, p.prices()[:2])
+}
+
+func TestStepUpCancelAndATimedSale(t *testing.T) {
+	t.Parallel()
+	p := signIn(t, openShop(t, "0s"))
+	for attempt, want := range []string{"Stopped", "Done"} {
+		p.ask(fmt.Sprintf("Set the cost of the mug to %d", 7+attempt))
+		p.press("Confirm")
+		code := p.awaitPrinted(`Verification code: (\S+)\n`, attempt)
+		p.fill("dialog input", []string{"wrong", code}[attempt])
+		p.shoot("step-up")
+		p.press("OK")
+		p.seePlan(want)
+		assert.Equal(t, []catalog.Cents{650, 800}[attempt], p.product("mug").Cost)
+	}
+
+	p.ask("Retire the tray")
+	p.press("Cancel")
+	p.seePlan("Cancelled")
+	assert.False(t, p.product("tray").Archived)
+
+	p.ask("Take 50% off the kettle for 6 seconds")
+	p.seePlan("Review")
+	p.shoot("timed-review")
+	p.press("Confirm")
+	p.see("#product-kettle .price", "€47.50")
+	p.shoot("timed")
+	p.see(".assistant", "The timed change has ended")
+	p.see("#product-kettle .price", "€95.00")
+	p.shoot("timed-ended")
+}
