@@ -114,7 +114,7 @@ func (s Session) confirm(ctx context.Context, conversationID string, reply Reply
 		}
 		return &Problem{Code: CodeRefused, ID: reply.ClientReplyID, Confirmation: ConfirmationRefusal{reason}}
 	}
-	seen, err := h.readPlan(ctx, reply.PlanID)
+	seen, err := h.readPlan(ctx, reply.PlanID, allSteps)
 	if errors.Is(err, ErrNotFound) || err == nil && seen.Conversation != conversationID {
 		err = refuse("mismatch")
 	}

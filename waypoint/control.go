@@ -28,8 +28,8 @@ func (h *Host) lapsed(p *plan) bool {
 
 // currentPlan reads a plan, and first ends it if its time is up, so that a late
 // sweep grants nothing.
-func (h *Host) currentPlan(ctx context.Context, id string) (*plan, error) {
-	p, err := h.readPlan(ctx, id)
+func (h *Host) currentPlan(ctx context.Context, id string, steps int) (*plan, error) {
+	p, err := h.readPlan(ctx, id, steps)
 	if err != nil || !h.lapsed(p) {
 		return p, err
 	}
@@ -64,8 +64,8 @@ func (h *Host) halt(ctx context.Context, tx storage.Tx, p *plan, cause recovery.
 
 // plan returns one of the user's own plans. Owning it is enough to read or stop it,
 // so losing a permission never keeps a user from a Stop.
-func (s Session) plan(ctx context.Context, id string) (*plan, error) {
-	p, err := s.host.currentPlan(ctx, id)
+func (s Session) plan(ctx context.Context, id string, steps int) (*plan, error) {
+	p, err := s.host.currentPlan(ctx, id, steps)
 	if err == nil && p.Principal != s.principal {
 		return nil, ErrPermission
 	}
@@ -74,14 +74,14 @@ func (s Session) plan(ctx context.Context, id string) (*plan, error) {
 
 // CheckPlan says whether the plan exists and is the user's.
 func (s Session) CheckPlan(ctx context.Context, id string) error {
-	_, err := s.plan(ctx, id)
+	_, err := s.plan(ctx, id, noSteps)
 	return err
 }
 
 // Plan returns a plan's record, with a fresh confirmation if the last one has
 // expired or its rows have moved.
 func (s Session) Plan(ctx context.Context, id string) (PlanRecord, error) {
-	p, err := s.plan(ctx, id)
+	p, err := s.plan(ctx, id, allSteps)
 	if err != nil {
 		return PlanRecord{}, err
 	}
@@ -104,7 +104,7 @@ func (s Session) Heartbeat(ctx context.Context, planID string, permit recovery.E
 	if err := s.CheckPlan(ctx, planID); err != nil {
 		return err
 	}
-	_, err := s.host.changePlanUnder(ctx, []string{planLock(planID)}, planID, func(_ storage.Tx, p *plan) error {
+	_, err := s.host.changePlanUnder(ctx, []string{planLock(planID)}, planID, noSteps, func(_ storage.Tx, p *plan) error {
 		if p.Recovery != nil {
 			if err := p.Recovery.Heartbeat(permit); err != nil {
 				return err

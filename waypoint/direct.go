@@ -62,7 +62,7 @@ func (h *Host) report(p *plan, err error) (Report, error) {
 	r := Report{
 		ID: p.ID, Principal: p.Principal, ConversationID: p.Conversation, Proposer: p.Proposer, CreatedAt: time.UnixMilli(p.CreatedAt),
 		State: p.state(), Revision: p.revision(), Reason: p.Reason, Digest: p.Digest, Heading: h.heading(p),
-		Settled:    !p.unconfirmed() && p.state() != Running && p.state() != Undoing,
+		Settled:    p.settled(),
 		UndoPlanID: p.UndoPlan, ContinuationID: p.Continuation, Receipts: p.Receipts, Salt: p.Salt,
 	}
 	var view recovery.View
@@ -122,7 +122,7 @@ func (h *Host) Propose(ctx context.Context, principal, key string, proposal Prop
 		case first.Fingerprint != content:
 			return nil, refused("proposal").because("the key belongs to another proposal")
 		}
-		return loadPlan(r, first.PlanID)
+		return loadPlan(r, first.PlanID, allSteps)
 	}
 	if p, err := storage.Read(ctx, h.config.Store, earlier); err != nil || p != nil {
 		return h.report(p, err)
@@ -149,7 +149,7 @@ var errNeedsClient = invalidProposal("the plan can be run only by the user's own
 // Report returns any user's plan. If its rows have moved while it waits, it has
 // their new values and a new Digest.
 func (h *Host) Report(ctx context.Context, planID string) (Report, error) {
-	p, err := h.currentPlan(ctx, planID)
+	p, err := h.currentPlan(ctx, planID, allSteps)
 	if err != nil {
 		return Report{}, err
 	}
@@ -160,7 +160,7 @@ func (h *Host) Report(ctx context.Context, planID string) (Report, error) {
 // its digest; otherwise the error is [ErrPlanChanged] or [ErrStale]. by is the person
 // who decided, for the receipt: the caller vouches that they may. A repeat does nothing.
 func (h *Host) Confirm(ctx context.Context, by, planID, digest string) (Report, error) {
-	seen, err := h.currentPlan(ctx, planID)
+	seen, err := h.currentPlan(ctx, planID, allSteps)
 	if err == nil {
 		seen, err = h.refresh(ctx, seen)
 	}
@@ -189,7 +189,7 @@ func (h *Host) Confirm(ctx context.Context, by, planID, digest string) (Report, 
 // cancels what a timed plan has yet to do. It undoes nothing, and leaves a plan that
 // has ended as it is.
 func (h *Host) Cancel(ctx context.Context, by, planID string) (Report, error) {
-	p, err := h.currentPlan(ctx, planID)
+	p, err := h.currentPlan(ctx, planID, allSteps)
 	switch {
 	case err != nil:
 	case p.Window != nil:
@@ -240,12 +240,15 @@ func (h *Host) Wait(ctx context.Context, planID string) (Report, error) {
 	defer cancel()
 	changes := h.config.Store.Subscribe(ctx, planTopic(planID))
 	for {
-		report, err := h.report(h.currentPlan(ctx, planID))
-		if err != nil || report.Settled {
-			return report, err
+		p, err := h.currentPlan(ctx, planID, noSteps)
+		if err == nil && p.settled() {
+			return h.report(h.readPlan(ctx, planID, allSteps))
 		}
-		if err := pause(ctx, changes); err != nil {
-			return report, err
+		if err == nil {
+			err = pause(ctx, changes)
+		}
+		if err != nil {
+			return Report{}, err
 		}
 	}
 }
@@ -257,7 +260,7 @@ func (h *Host) NeedingAttention(ctx context.Context, request storage.PageRequest
 		listed, err := storage.LoadPage[string](r, attentionPrefix, request)
 		page := storage.Page[Report]{Items: make([]Report, len(listed.Items)), Next: listed.Next}
 		for i := 0; err == nil && i < len(page.Items); i++ {
-			page.Items[i], err = h.report(loadPlan(r, listed.Items[i]))
+			page.Items[i], err = h.report(loadPlan(r, listed.Items[i], allSteps))
 		}
 		return page, err
 	})

@@ -175,7 +175,7 @@ func (s Session) RunFlow(ctx context.Context, id string, run RunFlow) (FlowRun, 
 		if err := errors.Join(h.postPlan(tx, c, p), c.save(tx)); err != nil {
 			return FlowRun{}, err
 		}
-		record, err := recordOf(loadPlan(tx, p.ID))
+		record, err := recordOf(loadPlan(tx, p.ID, allSteps))
 		return FlowRun{ConversationID: c.ID, Plan: &record}, err
 	})
 }

@@ -143,7 +143,7 @@ func (h *Host) finalise(p *plan) error {
 // takeValues checks what the client read for a draft, against live data if there is a reader.
 func (s Session) takeValues(ctx context.Context, conversationID string, reply ReplyPlanValues) (effect, error) {
 	h := s.host
-	draft, err := h.currentPlan(ctx, reply.PlanID)
+	draft, err := h.currentPlan(ctx, reply.PlanID, allSteps)
 	if errors.Is(err, ErrNotFound) || err == nil && (draft.Conversation != conversationID || draft.state() != Proposed) {
 		err = errValues
 	}
@@ -173,7 +173,7 @@ func (s Session) takeValues(ctx context.Context, conversationID string, reply Re
 		}
 	}
 	return effect{locks: []string{planLock(draft.ID)}, apply: func(tx storage.Tx, _ *conversation) error {
-		p, err := loadPlan(tx, draft.ID)
+		p, err := loadPlan(tx, draft.ID, allSteps)
 		if err != nil {
 			return err
 		}

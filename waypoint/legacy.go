@@ -40,7 +40,7 @@ func (p *plan) followUndo(undo *plan) {
 }
 
 func (s Session) legacyPlan(ctx context.Context, id string) (*plan, error) {
-	p, err := s.plan(ctx, id)
+	p, err := s.plan(ctx, id, allSteps)
 	if err == nil && p.Recovery != nil {
 		return nil, errProtectedPlan
 	}
@@ -173,7 +173,7 @@ func (s Session) RetryUndo(ctx context.Context, planID string) (PlanRecord, erro
 func (s Session) decline(ctx context.Context, reply ReplyDecline) effect {
 	h := s.host
 	return effect{locks: h.planLocks(reply.PlanID), apply: func(tx storage.Tx, c *conversation) error {
-		p, err := loadPlan(tx, reply.PlanID)
+		p, err := loadPlan(tx, reply.PlanID, allSteps)
 		if errors.Is(err, ErrNotFound) || err == nil && (p.Conversation != c.ID || p.Recovery != nil || !p.unconfirmed()) {
 			err = errPlanState.because("only an unconfirmed legacy plan of this conversation can be declined")
 		}

@@ -121,7 +121,7 @@ func (h *Host) record(ctx context.Context, planID string, position int, f *findi
 	ctx, cancel := detach(ctx)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
-		p, err = h.changePlan(ctx, planID, func(tx storage.Tx, p *plan) error { return h.apply(ctx, tx, p, position, f) })
+		p, err = h.changePlanUnder(ctx, h.planLocks(planID), planID, position, func(tx storage.Tx, p *plan) error { return h.apply(ctx, tx, p, position, f) })
 		if attempt == saveAttempts || !errors.Is(err, storage.ErrUnavailable) && !errors.Is(err, storage.ErrInDoubt) {
 			return p, err
 		}
@@ -173,7 +173,7 @@ func (h *Host) contradict(ctx context.Context, tx storage.Tx, p *plan, s *step) 
 // Prove records what the application has found out about a step that was sent.
 // Proof that disagrees with the record makes the step unknown for good.
 func (h *Host) Prove(ctx context.Context, planID, stepID string, proof Proof) error {
-	p, err := h.currentPlan(ctx, planID)
+	p, err := h.currentPlan(ctx, planID, allSteps)
 	if err != nil {
 		return err
 	}

@@ -18,9 +18,10 @@ type plan struct {
 	CreatedAt    int64                 `json:"createdAt"`
 	Proposer     receipts.Counterparty `json:"proposer,omitzero"`
 
-	Steps  []step  `json:"steps"`
-	Digest string  `json:"digest,omitzero"` // empty on a draft
-	Window *window `json:"window,omitzero"` // only on a timed plan
+	Steps    []step  `json:"-"`
+	Progress string  `json:"progress"`        // a digit for each step
+	Digest   string  `json:"digest,omitzero"` // empty on a draft
+	Window   *window `json:"window,omitzero"` // only on a timed plan
 
 	Recovery *recovery.State `json:"recovery,omitzero"`
 	State    PlanState       `json:"state,omitzero"`
@@ -63,10 +64,15 @@ type step struct {
 	Outcome  *Outcome          `json:"outcome,omitzero"`
 	Produced map[string]string `json:"produced,omitempty"` // versions by row; empty where none was given
 	Receipt  string            `json:"receipt,omitzero"`
+
+	known  recovery.Progress // while it is not loaded
+	stored stepVersion
 }
 
 func (s *step) progress() recovery.Progress {
 	switch {
+	case !s.loaded():
+		return s.known
 	case s.Outcome != nil && s.Outcome.Status/100 == 2:
 		return recovery.Succeeded
 	case s.Outcome != nil:
@@ -117,6 +123,10 @@ func (p *plan) state() PlanState {
 }
 
 func (p *plan) unconfirmed() bool { return p.state() == Proposed || p.state() == AwaitingConfirmation }
+
+func (p *plan) settled() bool {
+	return !p.unconfirmed() && p.state() != Running && p.state() != Undoing
+}
 
 // wantsDecision leaves out a plan that its user has knowingly left.
 func (p *plan) wantsDecision() bool {

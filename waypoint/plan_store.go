@@ -3,6 +3,7 @@ package waypoint
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/frontdesk/frontdesk/internal/canonical"
@@ -18,6 +19,9 @@ const (
 	// A plan made from another, such as its undo, has an id that begins with the
 	// first one's. The whole family shares a lock, and so can change together.
 	familyLength = len("plan_") + idLength
+
+	// Each announcement carries the whole plan, so a long run on the server makes only so many.
+	progressReports = 16
 )
 
 func planKey(id string) string   { return "waypoint/plan/" + id }
@@ -51,16 +55,19 @@ func (p *plan) appearance() appearance {
 	case a.state != Running:
 		a.revision = p.revision()
 	case p.OnServer:
-		a.done = p.count(recovery.Succeeded)
+		a.done = p.count(recovery.Succeeded) * progressReports / len(p.Steps)
 	}
 	return a
 }
 
-func loadPlan(r storage.Reader, id string) (*plan, error) {
+func loadPlan(r storage.Reader, id string, steps int) (*plan, error) {
 	if !tokenPattern.MatchString(id) {
 		return nil, ErrNotFound
 	}
 	p, err := mustLoad[plan](r, planKey(id))
+	if err == nil {
+		err = p.loadSteps(r, steps)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -68,20 +75,20 @@ func loadPlan(r storage.Reader, id string) (*plan, error) {
 	return p, nil
 }
 
-func (h *Host) readPlan(ctx context.Context, id string) (*plan, error) {
-	return storage.Read(ctx, h.config.Store, func(r storage.Reader) (*plan, error) { return loadPlan(r, id) })
+func (h *Host) readPlan(ctx context.Context, id string, steps int) (*plan, error) {
+	return storage.Read(ctx, h.config.Store, func(r storage.Reader) (*plan, error) { return loadPlan(r, id, steps) })
 }
 
 // changePlan runs change and saves the plan, in a transaction that may leave receipts.
 // If change returns errNothingToDo, the plan is returned as it stands.
 func (h *Host) changePlan(ctx context.Context, id string, change func(storage.Tx, *plan) error) (*plan, error) {
-	return h.changePlanUnder(ctx, h.planLocks(id), id, change)
+	return h.changePlanUnder(ctx, h.planLocks(id), id, allSteps, change)
 }
 
-func (h *Host) changePlanUnder(ctx context.Context, locks []string, id string, change func(storage.Tx, *plan) error) (*plan, error) {
+func (h *Host) changePlanUnder(ctx context.Context, locks []string, id string, steps int, change func(storage.Tx, *plan) error) (*plan, error) {
 	var p *plan
 	err := h.config.Store.Update(ctx, locks, func(tx storage.Tx) (err error) {
-		if p, err = loadPlan(tx, id); err != nil {
+		if p, err = loadPlan(tx, id, steps); err != nil {
 			return err
 		}
 		if err := change(tx, p); err != nil {
@@ -103,6 +110,13 @@ func (h *Host) changePlanUnder(ctx context.Context, locks []string, id string, c
 func (h *Host) savePlan(tx storage.Tx, p *plan) error {
 	before, now := p.seen, p.appearance()
 	p.seen = now
+	err := p.saveSteps(tx, before.state == "")
+	if partial := slices.ContainsFunc(p.Steps, func(s step) bool { return !s.loaded() }); err == nil && partial && (now != before || now.state != Running) {
+		err = p.loadSteps(tx, allSteps)
+	}
+	if err != nil {
+		return err
+	}
 	if now.state != AwaitingConfirmation {
 		p.Confirmation = nil
 	}
@@ -132,7 +146,7 @@ func (h *Host) savePlan(tx storage.Tx, p *plan) error {
 
 // changeRelative changes another plan of the family whose lock tx holds.
 func (h *Host) changeRelative(tx storage.Tx, id string, change func(*plan)) error {
-	relative, err := loadPlan(tx, id)
+	relative, err := loadPlan(tx, id, allSteps)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (s Session) Reply(ctx context.Context, conversationID string, reply Reply) 
 	confirm, confirms := reply.(ReplyConfirm)
 	if confirms && errors.Is(err, ErrNotFound) {
 		// Somebody else's plan is forbidden here, as it is on every other route.
-		if p, planErr := s.host.readPlan(ctx, confirm.PlanID); planErr == nil && p.Conversation != "" && p.Conversation == conversationID {
+		if p, planErr := s.host.readPlan(ctx, confirm.PlanID, noSteps); planErr == nil && p.Conversation != "" && p.Conversation == conversationID {
 			err = ErrPermission
 		}
 	}

@@ -18,7 +18,7 @@ const (
 
 // servePlan does whatever a plan is due for.
 func (h *Host) servePlan(ctx context.Context, id string) error {
-	p, err := h.currentPlan(ctx, id)
+	p, err := h.currentPlan(ctx, id, allSteps)
 	switch {
 	case err != nil:
 		return err
@@ -48,6 +48,11 @@ func (h *Host) servePlan(ctx context.Context, id string) error {
 // exclusive, so any number of replicas may try at once.
 func (h *Host) runPlan(ctx context.Context, p *plan) (err error) {
 	for i := 0; i < len(p.Steps) && p.state() == Running; i++ {
+		if !p.Steps[i].loaded() {
+			if p, err = h.readPlan(context.WithoutCancel(ctx), p.ID, i); err != nil {
+				return err
+			}
+		}
 		if p.Steps[i].progress() == recovery.Unstarted {
 			if p, err = h.sendStep(ctx, p, i); err != nil {
 				return err

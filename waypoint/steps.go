@@ -74,7 +74,7 @@ func (s Session) identify(ctx context.Context, request StepRequest) (*plan, reco
 		unknown, mismatch = errStaleFence, refused(string(recovery.ErrOperationMismatch))
 	}
 	var none recovery.Attempt
-	p, err := s.host.currentPlan(ctx, planID)
+	p, err := s.host.currentPlan(ctx, planID, position)
 	switch {
 	case errors.Is(err, ErrNotFound):
 		return nil, none, unknown
@@ -103,7 +103,7 @@ func (s Session) identify(ctx context.Context, request StepRequest) (*plan, reco
 // decimal returns the number that text spells in the one usual way, or -1.
 func decimal(text string) int {
 	n, err := strconv.Atoi(text)
-	if err != nil || strconv.Itoa(n) != text {
+	if err != nil || n < 0 || strconv.Itoa(n) != text {
 		return -1
 	}
 	return n
@@ -169,7 +169,7 @@ func (h *Host) admit(ctx context.Context, attempt recovery.Attempt) (p *plan, be
 	// An admission that is abandoned half-way would leave a step unknown that was never sent.
 	ctx, cancel := detach(ctx)
 	defer cancel()
-	p, err = h.changePlanUnder(ctx, []string{planLock(attempt.PlanID)}, attempt.PlanID, func(_ storage.Tx, p *plan) (err error) {
+	p, err = h.changePlanUnder(ctx, []string{planLock(attempt.PlanID)}, attempt.PlanID, attempt.Position, func(_ storage.Tx, p *plan) (err error) {
 		if before, err = p.check(attempt); err != nil {
 			return err
 		}
@@ -231,7 +231,7 @@ func (h *Host) shareAnswer(ctx context.Context, attempt recovery.Attempt) (Respo
 	changes := h.config.Store.Subscribe(ctx, planTopic(attempt.PlanID))
 	for {
 		response, err := storage.Read(ctx, h.config.Store, func(r storage.Reader) (*Response, error) {
-			p, err := loadPlan(r, attempt.PlanID)
+			p, err := loadPlan(r, attempt.PlanID, attempt.Position)
 			if err != nil {
 				return nil, err
 			}

@@ -177,7 +177,7 @@ func (s *Stream) catchUp() error {
 	var newest *plan
 	err := s.session.host.readConversation(s.ctx, s.session.principal, s.conversationID, func(r storage.Reader, loaded *conversation) (err error) {
 		if c = loaded; c.NewestPlan != "" {
-			newest, err = loadPlan(r, c.NewestPlan)
+			newest, err = loadPlan(r, c.NewestPlan, allSteps)
 		}
 		return err
 	})

@@ -165,7 +165,7 @@ func (h *Host) endPart(ctx context.Context, timed *plan) (*plan, error) {
 	if err := h.checkPart(ctx, timed); err != nil {
 		return nil, err
 	}
-	start, err := h.readPlan(ctx, timed.Window.Parts[0])
+	start, err := h.readPlan(ctx, timed.Window.Parts[0], allSteps)
 	if err != nil {
 		return nil, err
 	}
@@ -205,7 +205,7 @@ func (h *Host) checkPart(ctx context.Context, timed *plan) error {
 
 // postNews reports in the conversation, even one that is otherwise full.
 func (h *Host) postNews(ctx context.Context, seen *plan) error {
-	_, err := h.changePlanUnder(ctx, []string{planLock(seen.ID), conversationLock(seen.Conversation)}, seen.ID, func(tx storage.Tx, p *plan) error {
+	_, err := h.changePlanUnder(ctx, []string{planLock(seen.ID), conversationLock(seen.Conversation)}, seen.ID, allSteps, func(tx storage.Tx, p *plan) error {
 		c, err := loadConversation(tx, p.Principal, p.Conversation)
 		if err != nil {
 			return err

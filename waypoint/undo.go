@@ -64,7 +64,7 @@ func (h *Host) standing(ctx context.Context, id string) (*plan, error) {
 	if id == "" {
 		return nil, nil
 	}
-	p, err := h.currentPlan(ctx, id)
+	p, err := h.currentPlan(ctx, id, allSteps)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (p *plan) checkFollowUp() error {
 // followUp stores the plan that derive makes from another, and notes it there at link.
 func (s Session) followUp(ctx context.Context, planID string, link func(*plan) *string, derive func(*plan) (*plan, error)) (PlanRecord, error) {
 	h := s.host
-	seen, err := s.plan(ctx, planID)
+	seen, err := s.plan(ctx, planID, allSteps)
 	if err == nil {
 		err = seen.checkFollowUp()
 	}
@@ -115,7 +115,7 @@ func (s Session) followUp(ctx context.Context, planID string, link func(*plan) *
 	}
 
 	locks := []string{planLock(planID), conversationLock(seen.Conversation)}
-	p, err := h.changePlanUnder(ctx, locks, planID, func(tx storage.Tx, p *plan) error {
+	p, err := h.changePlanUnder(ctx, locks, planID, allSteps, func(tx storage.Tx, p *plan) error {
 		switch {
 		case *link(p) != *link(seen):
 			return errNothingToDo // a twin request was quicker
@@ -133,7 +133,7 @@ func (s Session) followUp(ctx context.Context, planID string, link func(*plan) *
 	if err != nil {
 		return PlanRecord{}, err
 	}
-	return recordOf(h.readPlan(ctx, *link(p)))
+	return recordOf(h.readPlan(ctx, *link(p), allSteps))
 }
 
 // store saves a new plan, on a message of its own if it has a conversation.
