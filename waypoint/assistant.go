@@ -2,6 +2,7 @@ package waypoint
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,13 @@ func (t *Turn) Supports(capability Capability) bool {
 
 // Say appends to the message's text, and streams it at once. Saying "" shows the
 // message as being written, which lets the user stop it.
-func (t *Turn) Say(text string) error { return t.writer.say(strings.ToValidUTF8(text, "\uFFFD")) }
+func (t *Turn) Say(text string) error {
+	err := t.writer.say(strings.ToValidUTF8(text, "\uFFFD"))
+	if err != nil {
+		t.writer.lostText.Store(true)
+	}
+	return err
+}
 
 // Show appends a block to the message.
 func (t *Turn) Show(block Block) error {
@@ -65,7 +72,7 @@ func (t *Turn) Show(block Block) error {
 // Cite adds a source to the message. "[n]" in the text refers to the nth.
 func (t *Turn) Cite(source Source) error {
 	if !filled(source.ID, source.Title, source.URL) {
-		return fmt.Errorf("waypoint: a source needs an ID, a Title and a URL")
+		return errors.New("waypoint: a source needs an ID, a Title and a URL")
 	}
 	source.Title = clip(source.Title, 300)
 	return t.writer.amend(len(Value(source)), func(_ storage.Tx, _ *conversation, n *node) error {
@@ -117,7 +124,9 @@ func (t *Turn) Propose(ctx context.Context, proposal Proposal) (planID string, e
 	if err != nil {
 		return "", err
 	}
-	return p.ID, t.writer.amend(0, func(tx storage.Tx, c *conversation, n *node) error {
-		return h.attach(tx, c, n, *p)
-	})
+	attach := func(tx storage.Tx, c *conversation, n *node) error { return h.attach(tx, c, n, *p) }
+	if err := t.writer.amend(0, attach); err != nil {
+		return "", err
+	}
+	return p.ID, nil
 }

@@ -15,10 +15,11 @@ import (
 
 // Limits that are the same on every host.
 const (
-	MaxBlockDepth  = 8       // blocks inside blocks, counting the outermost
-	MaxMessageSize = 1 << 20 // bytes of an assistant's text and blocks in one message
-	MaxSteps       = 256     // in a plan
-	MaxChanges     = 1000    // changed fields in a plan, over all its rows
+	MaxBlockDepth  = 8         // blocks inside blocks, counting the outermost
+	MaxMessageSize = 1 << 20   // bytes of an assistant's text and blocks in one message
+	MaxSteps       = 256       // in a plan
+	MaxPlanSize    = 512 << 10 // bytes of new values in a plan, and of the present ones that a client reads for it
+	MaxChanges     = 1000      // changed fields in a plan, over all its rows
 )
 
 // What an unset field of [Config] or [Limits] means.

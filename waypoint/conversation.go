@@ -33,6 +33,7 @@ func (s Session) Create(ctx context.Context, request CreateConversation) (_ Conv
 		if err != nil || found {
 			return string(earlier), err
 		}
+		c.Creation = creation
 		tx.Put(creation, []byte(c.ID))
 		return c.ID, c.save(tx)
 	})

@@ -16,7 +16,8 @@ type conversation struct {
 	Principal   string `json:"principal"`
 	Protocol    string `json:"protocol"`
 	CreatedAt   int64  `json:"createdAt"`
-	Size        int    `json:"size,omitzero"` // nodes are numbered from 1 to Size
+	Creation    string `json:"creation,omitzero"` // the key that its clientCreationId is under
+	Size        int    `json:"size,omitzero"`     // nodes are numbered from 1 to Size
 	Tip         int    `json:"tip,omitzero"`
 	Branched    bool   `json:"branched,omitzero"`
 	Prompts     int    `json:"prompts,omitzero"` // numbered likewise; those after Served wait for a reply
@@ -60,7 +61,9 @@ func conversationsKey(principal string) string {
 func conversationLock(id string) string  { return "waypoint/conversation/" + id }
 func conversationTopic(id string) string { return "waypoint/frames/" + id }
 
-func (c *conversation) key(part string) string { return "waypoint/content/" + c.ID + "/" + part + "/" }
+func (c *conversation) contentKey() string { return "waypoint/content/" + c.ID + "/" }
+
+func (c *conversation) key(part string) string { return c.contentKey() + part + "/" }
 
 func (c *conversation) numbered(part string, n int) string {
 	return c.key(part) + storage.Ordinal(int64(n))
@@ -222,6 +225,6 @@ func (c *conversation) endReply(tx storage.Tx, status Status, written string) er
 		n.Message.Content = written
 	}
 	tx.Publish(textTopic(c.ID), Value(liveText{Node: n.Number, Ended: true}))
-	announce(tx, c.ID, FrameMessageEnd{MessageID: n.Message.ID, Status: status})
+	tx.Publish(conversationTopic(c.ID), Value(event{Node: n.Number, Frame: Frame{Body: FrameMessageEnd{n.Message.ID, status}}}))
 	return c.saveNode(tx, n)
 }

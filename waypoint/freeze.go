@@ -183,11 +183,25 @@ func (s Session) takeValues(ctx context.Context, conversationID string, reply Re
 		for n, i := range positions {
 			p.Steps[i].Found = claimed[n].Found
 		}
+		if p.foundSize() > MaxPlanSize {
+			return errValues.because("a plan's present values take at most %d bytes", MaxPlanSize)
+		}
 		if err := h.finalise(p); err != nil {
 			return err
 		}
 		return h.savePlan(tx, p)
 	}}, nil
+}
+
+func (p *plan) foundSize() (size int) {
+	for i := range p.Steps {
+		if found := p.Steps[i].Found; found != nil {
+			for _, values := range found.Values {
+				size += values.size()
+			}
+		}
+	}
+	return size
 }
 
 // fits reports whether rows hold nothing that the step's template did not ask for.

@@ -66,7 +66,7 @@ func (h *Host) do(ctx context.Context, j job) error {
 		}
 		return h.serveConversation(ctx, j.Principal, j.Conversation)
 	})
-	if errors.Is(err, errNothingToDo) {
+	if errors.Is(err, errNothingToDo) || errors.Is(err, ErrNotFound) { // done by another, or deleted
 		return nil
 	}
 	return err

@@ -105,7 +105,9 @@ func (h *Host) stop(tx storage.Tx, p, undo *plan, noUndo error) error {
 		return nil
 	case p.Window != nil:
 		return p.cancelWindow()
-	case p.undoable() && p.inFlight() >= 0:
+	case p.State == NeedsAttention && p.inFlight() >= 0:
+		return errNothingToDo
+	case p.State == Running && p.inFlight() >= 0:
 		p.move(NeedsAttention, "Stopped. Nothing can be undone until the outcome of the last step is known.")
 		return nil
 	case p.State == Running && (undo == nil || noUndo != nil):

@@ -32,7 +32,7 @@ type finding struct {
 	source   string
 }
 
-func responseKey(p *plan, position int) string { return "waypoint/response/" + p.stepKey(position) }
+func responseKey(p *plan, position int) string { return responsePrefix + p.stepKey(position) }
 
 func (r Response) header(name string) string {
 	for key, values := range r.Header {

@@ -15,6 +15,8 @@ import (
 
 const (
 	attentionPrefix = "waypoint/attention/" // time of creation, id: id
+	stepPrefix      = "waypoint/step/"      // plan id, position: step
+	responsePrefix  = "waypoint/response/"  // plan id, position: Response
 
 	// A plan made from another, such as its undo, has an id that begins with the
 	// first one's. The whole family shares a lock, and so can change together.
@@ -28,6 +30,8 @@ func planKey(id string) string   { return "waypoint/plan/" + id }
 func planTopic(id string) string { return planKey(id) }
 func family(id string) string    { return id[:min(len(id), familyLength)] }
 func planLock(id string) string  { return planKey(family(id)) }
+
+func (p *plan) attentionKey() string { return attentionPrefix + storage.Ordinal(p.CreatedAt) + p.ID }
 
 func (h *Host) derivedID(parent *plan) string {
 	return ids.New(h.config.Rand, family(parent.ID)+"-", 12)
@@ -121,11 +125,11 @@ func (h *Host) savePlan(tx storage.Tx, p *plan) error {
 		p.Confirmation = nil
 	}
 	reschedule(tx, job{Plan: p.ID}, &p.Due, h.due(p))
-	switch entry := attentionPrefix + storage.Ordinal(p.CreatedAt) + p.ID; {
+	switch {
 	case now.listed && !before.listed:
-		tx.Put(entry, Value(p.ID))
+		tx.Put(p.attentionKey(), Value(p.ID))
 	case before.listed && !now.listed:
-		tx.Delete(entry)
+		tx.Delete(p.attentionKey())
 	}
 	tx.Publish(planTopic(p.ID), []byte("changed"))
 	if now != before && p.Message != "" {

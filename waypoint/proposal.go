@@ -17,7 +17,6 @@ import (
 
 const (
 	draftTimeout = 120 * time.Second
-	maxPlanSize  = 1 << 20 // bytes of rows and new values, which is also the most that a step may send
 	maxRowID     = 512
 
 	// noConversation stands in a plan's record for the conversation that it does not have.
@@ -102,6 +101,9 @@ func (h *Host) compile(changes []Change) (steps []step, err error) {
 		if items += max(1, len(change.Rows)) * max(1, len(change.fields())); items > MaxChanges {
 			return nil, invalidProposal("a plan changes at most %d fields", MaxChanges)
 		}
+		if size += change.size(); size > MaxPlanSize {
+			return nil, invalidProposal("a plan's values take at most %d bytes", MaxPlanSize)
+		}
 		change.ID = cmp.Or(change.ID, "s"+strconv.Itoa(i+1))
 		s, err := h.compileStep(change)
 		for _, row := range s.Rows {
@@ -114,13 +116,19 @@ func (h *Host) compile(changes []Change) (steps []step, err error) {
 		if err != nil {
 			return nil, invalidProposal("step %d: %v", i+1, err)
 		}
-		if size += len(Value(s.Values)); size > maxPlanSize {
-			return nil, invalidProposal("a plan's values take at most %d bytes", maxPlanSize)
-		}
 		stepIDs[s.ID] = true
 		steps = append(steps, s)
 	}
 	return steps, nil
+}
+
+// size is about how many bytes the change's request will have.
+func (c Change) size() int {
+	size := max(1, len(c.Rows)) * c.Values.size()
+	for _, values := range c.PerRow {
+		size += values.size()
+	}
+	return size
 }
 
 func (c Change) fields() []string {
@@ -209,6 +217,7 @@ func (h *Host) open(p *plan) {
 // attach stores a new plan and shows it on a message. The caller saves the node.
 func (h *Host) attach(tx storage.Tx, c *conversation, n *node, p plan) error {
 	p.Conversation, p.Message, p.Protocol, c.NewestPlan = c.ID, n.Message.ID, c.Protocol, p.ID
+	tx.Put(c.key("family")+family(p.ID), Value(family(p.ID)))
 	h.open(&p)
 	if err := h.savePlan(tx, &p); err != nil {
 		return err
@@ -240,12 +249,16 @@ func (s Session) Propose(ctx context.Context, conversationID string, proposal Pr
 	if err != nil {
 		return "", err
 	}
-	return p.ID, s.host.changeConversation(ctx, s.principal, conversationID, func(tx storage.Tx, c *conversation) error {
+	err = s.host.changeConversation(ctx, s.principal, conversationID, func(tx storage.Tx, c *conversation) error {
 		if c.Mode == modeFormFill {
 			return errFormReply
 		}
 		return s.host.postPlan(tx, c, p)
 	})
+	if err != nil {
+		return "", err
+	}
+	return p.ID, nil
 }
 
 func (s Session) protects() bool { return slices.Contains(s.agreement.Capabilities, CapPlanRecovery) }

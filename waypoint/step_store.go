@@ -19,7 +19,7 @@ const (
 // stages gives each digit of a plan's stored Progress its meaning.
 var stages = []recovery.Progress{recovery.Unstarted, recovery.InFlight, recovery.Succeeded, recovery.Failed}
 
-func (p *plan) stepsKey() string { return "waypoint/step/" + p.ID + "/" }
+func (p *plan) stepsKey() string { return stepPrefix + p.ID + "/" }
 
 // stepVersion differs whenever a step has changed, since nothing that it points to
 // is ever changed in place.

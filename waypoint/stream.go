@@ -33,8 +33,9 @@ type Stream struct {
 
 	sequence int64
 	ready    []Frame
-	node     int // the reply whose text is being followed
-	sent     int // how many bytes of it
+	node     int  // the reply whose text is being followed
+	sent     int  // how many bytes of it
+	ended    bool // its writer may go on for a moment after a stop
 }
 
 // Stream follows a conversation until ctx ends or the stream is closed. Its first
@@ -134,11 +135,14 @@ func (s *Stream) take(message []byte) error {
 	case FrameMessageStart:
 		s.follow(e.Node, body.MessageID)
 	case FrameTextDelta:
-		if e.Node > s.node || e.Node == s.node && e.Offset > s.sent {
+		if e.Node > s.node || s.follows(e.Node) && e.Offset > s.sent {
 			return s.catchUpText()
 		}
 		s.extend(e.Node, body.MessageID, e.Offset, body.Text)
 	case FrameMessageEnd:
+		if e.Node >= s.node {
+			s.node, s.ended = e.Node, true
+		}
 		body.Status = s.session.status(body.Status)
 		s.emit(body)
 	default:
@@ -147,16 +151,18 @@ func (s *Stream) take(message []byte) error {
 	return nil
 }
 
+func (s *Stream) follows(node int) bool { return node == s.node && !s.ended }
+
 func (s *Stream) follow(node int, messageID string) {
 	if node > s.node {
-		s.node, s.sent = node, 0
+		s.node, s.sent, s.ended = node, 0, false
 		s.emit(FrameMessageStart{MessageID: messageID, Role: RoleAssistant})
 	}
 }
 
 // extend sends what the client lacks of text, which begins at offset.
 func (s *Stream) extend(node int, messageID string, offset int, text string) {
-	if node == s.node && offset+len(text) > s.sent {
+	if s.follows(node) && offset+len(text) > s.sent {
 		s.emit(FrameTextDelta{MessageID: messageID, Text: text[s.sent-offset:]})
 		s.sent = offset + len(text)
 	}

@@ -39,6 +39,13 @@ func (v Values) only(fields []string) Values {
 	return kept
 }
 
+func (v Values) size() (bytes int) {
+	for name, value := range v {
+		bytes += len(name) + len(value)
+	}
+	return bytes
+}
+
 func (v Values) equal(other Values) bool { return maps.EqualFunc(v, other, sameJSON) }
 
 // sameJSON ignores member order and spelling, but not digits that a float64 would lose.

@@ -1,11 +1,13 @@
 package waypoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -33,6 +35,7 @@ type writer struct {
 	principal, conversationID string
 
 	starting sync.Mutex // held while the message is first stored
+	lostText atomic.Bool
 
 	mu        sync.Mutex
 	node      int // zero until begin
@@ -109,7 +112,8 @@ func (w *writer) supervise(requests <-chan []byte, done <-chan error) error {
 		var err error
 		select {
 		case err := <-done:
-			return err
+			// Only whole text counts as completed, whatever the assistant returned.
+			return cmp.Or(err, w.ctx.Err(), need(!w.lostText.Load(), "some of the text could not be added"))
 		case <-w.ctx.Done():
 			return w.ctx.Err()
 		case message := <-requests:
@@ -126,8 +130,8 @@ func (w *writer) supervise(requests <-chan []byte, done <-chan error) error {
 				}
 			}
 		}
-		if errors.Is(err, errReplyEnded) {
-			return err
+		if errors.Is(err, errReplyEnded) || errors.Is(err, ErrNotFound) {
+			return errReplyEnded
 		}
 		w.host.logFault(w.ctx, "saving a reply", err)
 	}

@@ -50,7 +50,7 @@ func (s *hostSuite) TestABadProposalIsRefusedWithTheReason() {
 	for reason, proposal := range map[string]waypoint.Proposal{
 		"1 to 256 steps":             {},
 		"at most 1000 fields":        changes(waypoint.Change{Operation: "items.bulk", Rows: many, Values: title("x")}),
-		"at most 1048576 bytes":      changes(update("a", title(strings.Repeat("x", 1<<20)))),
+		"at most 524288 bytes":       changes(update("a", title(strings.Repeat("x", 1<<20)))),
 		`no operation "items.read"`:  changes(waypoint.Change{Operation: "items.read"}),
 		`no operation "items.drop"`:  changes(waypoint.Change{Operation: "items.drop"}),
 		`"owner" is human-only`:      changes(update("a", waypoint.Values{"owner": waypoint.Value("me")})),

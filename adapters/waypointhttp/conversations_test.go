@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
+	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/waypoint"
+	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
 
 func (s *hostSuite) transcript() string {
@@ -133,7 +135,6 @@ func (s *hostSuite) TestAnAssistantsOutputIsChecked() {
 			turn.Show(waypoint.Block{Fallback: "f", Body: waypoint.Extension{Type: "plan"}}),
 			turn.Show(waypoint.Block{Fallback: "f", Body: waypoint.FormFill{}}),
 			turn.Cite(waypoint.Source{ID: "1"}),
-			turn.Say(strings.Repeat("x", waypoint.MaxMessageSize+1)),
 		}
 		same := waypoint.Block{ID: "same", Fallback: "f", Body: waypoint.List{}}
 		return errors.Join(turn.Show(nested(waypoint.MaxBlockDepth)), turn.Show(same), turn.Show(same),
@@ -147,6 +148,49 @@ func (s *hostSuite) TestAnAssistantsOutputIsChecked() {
 	s.Len(last.Blocks, 3)
 	s.Equal("same", last.Blocks[1].ID)
 	s.NotEqual("same", last.Blocks[2].ID)
+}
+
+func (s *hostSuite) TestTextThatWasCutOffIsNeverCompleted() {
+	s.restart(func(c *waypoint.Config) { c.ReplyTimeout = time.Second })
+	for _, careless := range []func(context.Context, *waypoint.Turn){
+		func(_ context.Context, turn *waypoint.Turn) {
+			_ = turn.Say(strings.Repeat("x", waypoint.MaxMessageSize))
+		},
+		func(ctx context.Context, _ *waypoint.Turn) { <-ctx.Done() },
+	} {
+		last := s.ask(s.Client, func(ctx context.Context, turn *waypoint.Turn) error {
+			_ = turn.Say("Begun")
+			careless(ctx, turn)
+			return nil
+		})
+		s.Equal("Begun", last.Content)
+		s.Equal(waypoint.StatusFailed, last.Status)
+	}
+}
+
+func (s *hostSuite) TestDeletingAConversationLeavesNothingOfItButReceipts() {
+	remains := func() []storage.Record {
+		records, err := storage.Read(s.ctx(), s.stores[0], func(r storage.Reader) ([]storage.Record, error) {
+			return r.Scan(storage.Range{Prefix: "waypoint/"})
+		})
+		s.NoError(err)
+		return records
+	}
+	before := remains()
+	s.chat = "/conversations/" + hosttest.As[waypoint.Conversation](s.Post("/conversations", object{"title": "T", "clientCreationId": "c"})).ID
+	live := s.live()
+	s.ErrorContains(s.host.DeleteConversation(s.ctx(), "ann", s.chatID()), "has work left")
+	s.Intend(live, recovery.Stop).OK()
+	s.after(live, "undo")
+	s.Say(s.chat, "unanswered").OK()
+	receipt := s.report(live.ID).Receipts[0]
+
+	s.ErrorIs(s.host.DeleteConversation(s.ctx(), "bob", s.chatID()), waypoint.ErrNotFound)
+	s.NoError(s.host.DeleteConversation(s.ctx(), "ann", s.chatID()))
+	s.NoError(s.host.RevokeAgreements(s.ctx(), "ann"))
+	s.Equal(before, remains())
+	_, err := s.chain.Get(s.ctx(), receipt)
+	s.NoError(err)
 }
 
 func (s *hostSuite) TestACardAcceptsOnlyWhatItOffers() {
@@ -179,6 +223,14 @@ func (s *hostSuite) TestACardAcceptsOnlyWhatItOffers() {
 		s.Equal(string(waypoint.Value(c.good)), s.Last(s.chat).Content)
 	}
 	s.Reply(s.chat, "action", "r", object{"blockId": "nowhere", "actionId": "x"}).Refused(409, "refused/block")
+
+	asked := s.ask(s.Client, func(_ context.Context, turn *waypoint.Turn) error {
+		return turn.Show(waypoint.Block{Fallback: "Well?", Body: waypoint.Buttons{Actions: []waypoint.Action{{ID: "x", Label: "X"}}}})
+	})
+	s.Reply(s.chat, "action", "r", object{"blockId": asked.Blocks[0].ID, "actionId": "y"}).Refused(409, "refused/answer")
+	s.command(asked, "regenerate", "again", object{}).OK()
+	s.Reply(s.chat, "action", "r", object{"blockId": asked.Blocks[0].ID, "actionId": "x"}).Refused(409, "refused/block")
+	s.Reply(s.chat, "action", "r", object{"blockId": s.Last(s.chat).Blocks[0].ID, "actionId": "x"}).OK()
 }
 
 func (s *hostSuite) command(message waypoint.Message, verb, id string, members object) hosttest.Answer {

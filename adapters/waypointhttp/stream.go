@@ -12,13 +12,8 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
-const (
-	// writePatience is how long a reader may leave a write waiting before it is dropped.
-	writePatience = 10 * time.Second
-
-	// Every so many keep-alives, a stream's sign-in and agreement are checked again.
-	recheckEvery = 4
-)
+// Every so many keep-alives, a stream's sign-in and agreement are checked again.
+const recheckEvery = 4
 
 // transport is one way to put frames on the wire.
 type transport struct {
@@ -96,7 +91,7 @@ func (h *Handler) stream(c *call) error {
 		}
 		if err := out.send(data); err != nil {
 			if errors.Is(err, http.ErrNotSupported) {
-				h.config.Logger.ErrorContext(ctx, "waypoint: a stream cannot be flushed; give the middleware's ResponseWriter an Unwrap or Flush method")
+				h.config.Logger.ErrorContext(ctx, "waypoint: a stream cannot be flushed; middleware that buffers or compresses it needs a Flush method")
 			}
 			break
 		}
@@ -107,28 +102,4 @@ func (h *Handler) stream(c *call) error {
 func (h *Handler) stillAllowed(c *call, stream *waypoint.Stream) bool {
 	principal, ok := h.config.User(c.Request)
 	return ok && principal == c.principal && stream.CheckAgreement() == nil
-}
-
-// streamWriter replaces the server's deadlines, which are for whole requests, with
-// one for each write.
-type streamWriter struct {
-	w       http.ResponseWriter
-	control *http.ResponseController
-}
-
-func newStreamWriter(w http.ResponseWriter) streamWriter {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Time{}) // behind middleware that hides it, the server's own applies
-	return streamWriter{w, control}
-}
-
-func (s streamWriter) send(data []byte) error {
-	_ = s.control.SetWriteDeadline(time.Now().Add(writePatience))
-	if _, err := s.w.Write(data); err != nil {
-		return err
-	}
-	err := s.control.Flush()
-	// HTTP/2 resets a stream whose deadline passes, even while it is idle.
-	_ = s.control.SetWriteDeadline(time.Time{})
-	return err
 }

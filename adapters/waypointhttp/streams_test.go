@@ -90,10 +90,13 @@ func (s *hostSuite) TestTextIsNotStoredTokenByToken() {
 	s.Less(transactions.Load(), int64(20))
 }
 
-// wrapper is the least that middleware can do and still be streamed through.
-type wrapper struct{ http.ResponseWriter }
+// The ways in which middleware wraps a response: one hides the server's own methods, and one does not.
+type (
+	opaque      struct{ http.ResponseWriter }
+	transparent struct{ opaque }
+)
 
-func (w wrapper) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w transparent) Unwrap() http.ResponseWriter { return w.opaque }
 
 func (s *hostSuite) TestStreamsOutliveTheServersTimeoutsAndEndAtSignOut() {
 	const timeout = 150 * time.Millisecond
@@ -102,7 +105,7 @@ func (s *hostSuite) TestStreamsOutliveTheServersTimeoutsAndEndAtSignOut() {
 		Host: s.host, KeepAlive: timeout / 10, User: func(*http.Request) (string, bool) { return "ann", !signedOut.Load() },
 	})
 	s.NoError(err)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(wrapper{w}, r) }))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(&opaque{transparent{opaque{w}}}, r) }))
 	server.Config.WriteTimeout, server.Config.ReadTimeout = timeout, timeout
 	server.Start()
 	s.T().Cleanup(server.Close)
