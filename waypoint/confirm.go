@@ -165,7 +165,7 @@ func (h *Host) accept(ctx context.Context, tx storage.Tx, p *plan, actor receipt
 		}
 	case p.Window != nil:
 		p.move(Submitted, "")
-		p.Window.Stage = stageWaiting
+		p.Window.Stage = StageWaiting
 	case digest != p.Digest:
 		return &Problem{Code: CodeInvalidPlan, ID: "digest"}
 	default:

@@ -58,7 +58,7 @@ func deleteFamily(tx storage.Tx, family string) error {
 	}
 	for i := range plans {
 		p := &plans[i]
-		if p.state() == Running || p.state() == Submitted && p.Window.Stage != stageOver {
+		if p.state() == Running || p.state() == Submitted && p.Window.Stage != StageOver {
 			return errPlanState.because("the plan %s has work left; stop it first", p.ID)
 		}
 		reschedule(tx, job{Plan: p.ID}, &p.Due, 0)

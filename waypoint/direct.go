@@ -34,6 +34,7 @@ type Report struct {
 	Heading      string
 	Steps        []StepReport
 	Start, End   time.Time // of a timed plan
+	Stage        Stage
 	Irreversible bool
 
 	UndoPlanID     string
@@ -71,7 +72,7 @@ func (h *Host) report(p *plan, err error) (Report, error) {
 		r.Phase, r.Sealed = view.Phase, view.Sealed
 	}
 	if w := p.Window; w != nil {
-		r.Start, r.End, r.PartIDs = instant(w.Start), instant(w.End), w.Parts
+		r.Start, r.End, r.Stage, r.PartIDs = instant(w.Start), instant(w.End), w.Stage, w.Parts
 	}
 	for i := range p.Steps {
 		s := &p.Steps[i]
@@ -186,8 +187,8 @@ func (h *Host) Confirm(ctx context.Context, by, planID, digest string) (Report, 
 }
 
 // Cancel withdraws a plan that is unconfirmed, stops one that is running, and
-// cancels what a timed plan has yet to do. It undoes nothing, and leaves a plan that
-// has ended as it is.
+// undoes neither. A timed plan never starts or, if it has, ends now. A plan that has
+// ended is left as it is.
 func (h *Host) Cancel(ctx context.Context, by, planID string) (Report, error) {
 	p, err := h.currentPlan(ctx, planID, allSteps)
 	switch {

@@ -43,9 +43,23 @@ func (h *Host) observe(ctx context.Context, principal string, steps []step) ([]s
 	found, err := h.readRows(ctx, principal, steps)
 	steps = slices.Clone(steps)
 	for i := 0; err == nil && i < len(steps); i++ {
-		steps[i].Found, err = steps[i].cut(found[steps[i].Resource])
+		s := &steps[i]
+		s.Names = h.rowNames(s, found[s.Resource])
+		s.Found, err = s.cut(found[s.Resource])
 	}
 	return steps, err
+}
+
+func (h *Host) rowNames(s *step, all Rows) map[string]string {
+	field := h.operations[s.Operation].RowLabel
+	if field == "" {
+		return nil
+	}
+	names := map[string]string{}
+	for _, row := range s.Rows {
+		names[row] = clip(shown(all.Values[row][field]), 100)
+	}
+	return names
 }
 
 // cut returns the step's own rows and fields out of all.

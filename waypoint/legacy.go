@@ -48,7 +48,7 @@ func (s Session) legacyPlan(ctx context.Context, id string) (*plan, error) {
 }
 
 // Stop ends a legacy plan: it cancels one that is unconfirmed, and starts the undo
-// of one that has run. Of a timed plan it cancels whatever has yet to happen.
+// of one that has run. A timed plan never starts or, if it has, ends now.
 func (s Session) Stop(ctx context.Context, planID string) (PlanRecord, error) {
 	p, err := s.legacyPlan(ctx, planID)
 	if err == nil {

@@ -59,10 +59,11 @@ type Operation struct {
 	View       string          `json:"view"` // the page that shows the result; may hold "{id}"; empty is "/"
 	Undo       string          `json:"undo"` // empty is UndoNone
 
-	Title   string            `json:"-"` // plain words such as "Update product"; empty is the ID
-	Labels  map[string]string `json:"-"` // plain words for fields; a missing one is the name
-	StepUp  bool              `json:"-"` // each step needs a fresh code, so the client runs the plan
-	Archive string            `json:"-"` // the operation that UndoArchiveCreated calls
+	Title    string            `json:"-"` // plain words such as "Update product"; empty is the ID
+	Labels   map[string]string `json:"-"` // plain words for fields; a missing one is the name
+	RowLabel string            `json:"-"` // the low field that names a row in a confirmation; needs Config.Rows
+	StepUp   bool              `json:"-"` // each step needs a fresh code, so the client runs the plan
+	Archive  string            `json:"-"` // the operation that UndoArchiveCreated calls
 }
 
 var undoPattern = regexp.MustCompile(`^(compare-and-set|archive-created|inverse:[a-zA-Z0-9._-]+|none)$`)
@@ -97,6 +98,7 @@ func (o Operation) check(manifest map[string]Operation) error {
 		need(safePath(strings.ReplaceAll(o.Path, rowPlaceholder, "id")), "the Path must be an escaped absolute path with no query and no placeholder but {id}"),
 		need(o.Kind != KindRead && o.Kind != KindCreate || !strings.Contains(o.Path, rowPlaceholder), "the Path of this Kind cannot hold {id}"),
 		need(o.Kind != KindUpdate && o.Kind != KindAction || strings.Contains(o.Path, rowPlaceholder), "the Path must hold {id}"),
+		need(o.RowLabel == "" || o.Fields[o.RowLabel] == Low, "the RowLabel must be a low field"),
 		need(undoPattern.MatchString(o.Undo), "the Undo is unknown"),
 		need(o.Undo != UndoArchiveCreated || o.Kind == KindCreate && manifest[o.Archive].Kind == KindAction, "archiving undoes a create, through an action"),
 		need(o.Undo != UndoCompareAndSet || o.Kind == KindUpdate || o.Kind == KindBulk, "only an update or a bulk has earlier values to write back"),

@@ -57,6 +57,7 @@ type step struct {
 	Path   string            `json:"path"`
 	Values map[string]Values `json:"values"`           // by row; a create's row is ""
 	Pinned map[string]string `json:"pinned,omitempty"` // versions that the step must not be moved off
+	Names  map[string]string `json:"names,omitempty"`  // of the rows, for people
 	Found  *Rows             `json:"found,omitzero"`
 
 	SentAt   int64             `json:"sentAt,omitzero"`
@@ -211,6 +212,9 @@ func (p *plan) record() PlanRecord {
 	}
 	if p.Recovery != nil {
 		record.Recovery = new(p.Recovery.View())
+	}
+	if p.Window != nil {
+		record.Stage = p.Window.Stage
 	}
 	return record
 }

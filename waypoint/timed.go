@@ -17,21 +17,24 @@ import (
 // protected plan of its own, made in the transaction that moves Stage on, and run
 // on the server like any other.
 type window struct {
-	Start int64    `json:"start,omitzero"`
-	End   int64    `json:"end,omitzero"`
-	Stage stage    `json:"stage,omitzero"` // empty until confirmed
-	Parts []string `json:"parts,omitempty"`
-	News  []string `json:"news,omitempty"` // yet to be posted in the conversation
+	Start     int64    `json:"start,omitzero"`
+	End       int64    `json:"end,omitzero"`
+	Stage     Stage    `json:"stage,omitzero"`     // empty until confirmed
+	Cancelled bool     `json:"cancelled,omitzero"` // the end comes as soon as it can
+	Parts     []string `json:"parts,omitempty"`
+	News      []string `json:"news,omitempty"` // yet to be posted in the conversation
 }
 
-type stage string
+// Stage is how far a confirmed timed plan has come. Its state stays [Submitted].
+type Stage string
 
+// The stages, in order.
 const (
-	stageWaiting   stage = "waiting"
-	stageApplying  stage = "applying"
-	stageInForce   stage = "in-force"
-	stageRestoring stage = "restoring"
-	stageOver      stage = "over"
+	StageWaiting   Stage = "waiting"
+	StageApplying  Stage = "applying"
+	StageInForce   Stage = "in-force"
+	StageRestoring Stage = "restoring"
+	StageOver      Stage = "over"
 )
 
 // newWindow returns nil for a proposal with no times.
@@ -62,18 +65,18 @@ func (h *Host) newWindow(p *plan, proposal Proposal) (*window, error) {
 
 func (w *window) due() int64 {
 	switch {
-	case len(w.News) > 0:
+	case len(w.News) > 0, w.Stage == StageInForce && w.Cancelled:
 		return atOnce
-	case w.Stage == stageWaiting:
+	case w.Stage == StageWaiting:
 		return max(w.Start, atOnce)
-	case w.Stage == stageInForce:
+	case w.Stage == StageInForce:
 		return w.End
 	}
 	return 0
 }
 
 // tell moves a timed plan on, with news for its record and its conversation.
-func (p *plan) tell(next stage, news string) {
+func (p *plan) tell(next Stage, news string) {
 	p.Window.Stage, p.Reason = next, news
 	if p.Conversation != "" {
 		p.Window.News = append(p.Window.News, news)
@@ -82,13 +85,12 @@ func (p *plan) tell(next stage, news string) {
 }
 
 func (p *plan) cancelWindow() error {
-	switch p.Window.Stage {
-	case stageWaiting:
-		p.tell(stageOver, "The timed change was cancelled before it started.")
-	case stageInForce:
-		p.tell(stageOver, "The end of the timed change was cancelled, so its values stay.")
-	case stageApplying, stageRestoring:
-		return errPlanState.because("the timed change is being carried out; try again in a moment")
+	switch w := p.Window; {
+	case w.Stage == StageWaiting:
+		p.tell(StageOver, "The timed change was cancelled before it started.")
+	case (w.Stage == StageApplying || w.Stage == StageInForce) && !w.Cancelled:
+		w.Cancelled = true
+		p.tell(w.Stage, "The timed change was cancelled, so it ends now.")
 	default:
 		return errNothingToDo
 	}
@@ -96,14 +98,16 @@ func (p *plan) cancelWindow() error {
 }
 
 func (p *plan) partEnded(part *plan) {
-	news, next := "The timed change has started", stageOver
-	if p.Window.Stage == stageRestoring {
+	news, next := "The timed change has started", StageOver
+	if p.Window.Stage == StageRestoring {
 		news = "The timed change has ended"
-	} else if p.Window.End != 0 && part.count(recovery.Succeeded)+part.count(recovery.InFlight) > 0 {
-		next = stageInForce
+	} else if (p.Window.End != 0 || p.Window.Cancelled) && part.count(recovery.Succeeded)+part.count(recovery.InFlight) > 0 {
+		next = StageInForce
 	}
-	news = fmt.Sprintf("%s: %d of %d steps were done. %s", news, part.count(recovery.Succeeded), len(part.Steps), part.Reason)
-	p.tell(next, strings.TrimSpace(news))
+	if done := part.count(recovery.Succeeded); done < len(part.Steps) {
+		news += fmt.Sprintf(" only in part (steps done: %d of %d)", done, len(part.Steps))
+	}
+	p.tell(next, strings.TrimSpace(news+". "+part.Reason))
 }
 
 func (h *Host) serveWindow(ctx context.Context, seen *plan) error {
@@ -113,10 +117,10 @@ func (h *Host) serveWindow(ctx context.Context, seen *plan) error {
 	}
 	var part *plan
 	var err error
-	next, failure := stageApplying, "The timed change could not start"
+	next, failure := StageApplying, "The timed change could not start"
 	switch {
-	case w.Stage == stageInForce:
-		next, failure = stageRestoring, "The timed change has ended, and nothing was put back"
+	case w.Stage == StageInForce:
+		next, failure = StageRestoring, "The timed change has ended, and nothing was put back"
 		part, err = h.endPart(ctx, seen)
 	case w.End != 0 && h.now() >= w.End:
 		err = errPlanState.because("its whole window passed before the host could act, so nothing was changed")
@@ -135,13 +139,14 @@ func (h *Host) serveWindow(ctx context.Context, seen *plan) error {
 		case p.Window.Stage != w.Stage:
 			return errNothingToDo
 		case refused:
-			p.tell(stageOver, failure+": "+refusal.cause()+".")
+			p.tell(StageOver, failure+": "+refusal.cause()+".")
 			_, err := h.attest(ctx, tx, p, receipts.BySystem(), string(recovery.Stop), "the timed change could not be carried out", evidence{})
 			return err
 		}
 		started := *part
 		started.PartOf, started.protected, started.OnServer = p.ID, true, true
 		p.Window.Stage, p.Window.Parts = next, append(p.Window.Parts, started.ID)
+		p.touch()
 		h.open(&started)
 		return errors.Join(h.accept(ctx, tx, &started, receipts.BySystem(), started.Digest), h.savePlan(tx, &started))
 	})

@@ -32,7 +32,7 @@ func (s Session) Edit(ctx context.Context, conversationID, messageID string, com
 func (s Session) Regenerate(ctx context.Context, conversationID, messageID string, command MessageCommand) (Accepted, error) {
 	return s.switchVersion(ctx, conversationID, messageID, "regenerate", command, nil, func(tx storage.Tx, c *conversation, shown *node, versions []*node) error {
 		if shown.Prompt == 0 || s.host.config.Assistant == nil {
-			return errMessageVersion // not the assistant's work
+			return errMessageVersion.because("only a reply that the assistant wrote can be written again")
 		}
 		n, err := s.addVersion(c, RoleAssistant, shown, versions)
 		if err != nil {
@@ -51,7 +51,7 @@ func (s Session) Regenerate(ctx context.Context, conversationID, messageID strin
 func (s Session) Select(ctx context.Context, conversationID, messageID string, command MessageCommand) (Accepted, error) {
 	return s.switchVersion(ctx, conversationID, messageID, "select", command, nil, func(_ storage.Tx, c *conversation, _ *node, versions []*node) error {
 		if command.Index < 1 || command.Index > len(versions) {
-			return errMessageVersion
+			return errMessageVersion.because("the message has no such version")
 		}
 		c.Tip = versions[command.Index-1].Tip
 		return nil
@@ -60,7 +60,7 @@ func (s Session) Select(ctx context.Context, conversationID, messageID string, c
 
 func (s Session) addVersion(c *conversation, role Role, shown *node, versions []*node) (*node, error) {
 	if shown.Message.Role != role {
-		return nil, errMessageVersion
+		return nil, errMessageVersion.because("only your own message can be edited")
 	}
 	if err := s.host.checkRoom(c); err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (c *conversation) shown(nodes tree, messageID string) (*node, error) {
 	case nodes.versions(messageID) == nil:
 		return nil, ErrNotFound
 	case i < 0 || c.Mode == modeFormFill:
-		return nil, errMessageVersion
+		return nil, errMessageVersion.because("the message is not on show, or belongs to a form")
 	}
 	return branch[i], nil
 }
@@ -131,7 +131,7 @@ func (s Session) Rate(ctx context.Context, conversationID, messageID string, com
 		case command.Rating != "positive" && command.Rating != "negative":
 			err = invalidRequest("a rating is positive or negative")
 		case shown.Message.Role != RoleAssistant || shown.Message.Status == StatusWriting:
-			err = errMessageVersion
+			err = errMessageVersion.because("only a finished reply can be rated")
 		case s.host.config.Feedback != nil:
 			rating := Rating{s.principal, conversationID, shown.Message, command.Rating == "positive"}
 			err = applicationError("Feedback", s.host.config.Feedback(ctx, rating))

@@ -32,6 +32,7 @@ type PlanRecord struct {
 	Outcomes     []Outcome           `json:"outcomes"`
 	UndoPlanID   string              `json:"undoPlanId,omitzero"`
 	Reason       string              `json:"reason,omitzero"`
+	Stage        Stage               `json:"stage,omitzero"`    // only on a confirmed timed plan; not part of the protocol
 	Recovery     *recovery.View      `json:"recovery,omitzero"` // only on a protected plan
 	Confirmation *ConfirmationRecord `json:"confirmation,omitzero"`
 }

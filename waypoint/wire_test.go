@@ -83,7 +83,11 @@ func FuzzFrame(f *testing.F) {
 		if json.Unmarshal(data, &first) != nil {
 			return
 		}
-		written := waypoint.Value(first)
+		written, err := json.Marshal(first)
+		if err != nil {
+			require.ErrorContains(t, err, "a block has no body")
+			return
+		}
 		require.NoError(t, json.Unmarshal(written, &second))
 		require.Equal(t, string(written), string(waypoint.Value(second)))
 	})

@@ -32,7 +32,7 @@ func (h *Host) word(p *plan) *ConfirmationRecord {
 		}
 		record.Undo = "This can be cancelled until it starts."
 		if p.Window.End != 0 {
-			record.Undo += " The earlier values come back at the end, unless somebody has changed them."
+			record.Undo += " The earlier values come back at the end, or when you cancel it later, unless somebody has changed them."
 		}
 	case last.Undo == UndoNone:
 		record.Irreversible, record.Undo = true, clip(h.title(last.Operation)+" cannot be undone.", maxWording)
@@ -60,7 +60,11 @@ func (h *Host) heading(p *plan) string {
 
 func (h *Host) items(s *step) (items []ConfirmationItem) {
 	for _, row := range s.targets() {
-		subject := strings.TrimSpace(h.title(s.Operation) + " " + legible(row))
+		subject := legible(row)
+		if name := s.Names[row]; name != "" {
+			subject = name + " (" + subject + ")" // the id stays, since two rows may share a name
+		}
+		subject = strings.TrimSpace(h.title(s.Operation) + " " + subject)
 		if len(s.Fields) == 0 {
 			items = append(items, ConfirmationItem{Label: clip(subject, maxWording)})
 		}

@@ -37,6 +37,14 @@ func (s *hostSuite) TestAProposalIsFrozenAndWordedByTheHost() {
 	s.NotContains(s.Get(s.chat).Body, "9007199254740993", "the assistant can read the conversation")
 }
 
+func (s *hostSuite) TestARowIsNamedByItsLabel() {
+	s.restart(func(c *waypoint.Config) {
+		c.Manifest[2].RowLabel, c.Manifest[2].Labels = "title", map[string]string{"price": "Price"}
+	})
+	record := s.protected(changes(waypoint.Change{Operation: "items.update", Rows: []string{"a"}, Values: waypoint.Values{"price": waypoint.Value(2)}}))
+	s.Equal([]waypoint.ConfirmationItem{{Label: "Update item Before (a): Price", Before: "null", After: "2"}}, record.Confirmation.Items)
+}
+
 func (s *hostSuite) TestABadProposalIsRefusedWithTheReason() {
 	update := func(row string, values waypoint.Values) waypoint.Change {
 		return waypoint.Change{Operation: "items.update", Rows: []string{row}, Values: values}

@@ -37,13 +37,13 @@ func (s *hostSuite) TestATimedPlanIsAppliedAndRestoredOnceEach() {
 	s.Equal("Before Edited Before", s.titles())
 	s.pass(time.Millisecond)
 	s.Equal("After After Before", s.titles())
-	s.Equal("The timed change has started: 2 of 2 steps were done.", s.Last(s.chat).Content)
+	s.Equal("The timed change has started.", s.Last(s.chat).Content)
 
 	s.items.Edit("a", waypoint.Values{"price": waypoint.Value(5)})
 	s.pass(time.Hour)
 	s.pass(time.Hour)
 	s.Equal("Before Edited Before", s.titles())
-	s.Equal("The timed change has ended: 2 of 2 steps were done.", s.Last(s.chat).Content)
+	s.Equal("The timed change has ended.", s.Last(s.chat).Content)
 	s.Len(s.items.Applied(), 4)
 	s.Len(s.Messages(s.chat), 4)
 	s.Equal(waypoint.Submitted, s.Plan(record.ID).State)
@@ -89,13 +89,15 @@ func (s *hostSuite) TestATimedPlanThatDoesNotFireSaysWhy() {
 	}
 }
 
-func (s *hostSuite) TestCancellingTheEndKeepsTheValues() {
+func (s *hostSuite) TestCancellingATimedPlanInForceEndsItNow() {
 	record := s.Accept(s.sale("a"))
 	s.pass(time.Hour)
+	s.Equal(waypoint.StageInForce, s.Plan(record.ID).Stage)
 	_, err := s.host.Cancel(s.ctx(), "boss", record.ID)
 	s.NoError(err)
-	s.pass(time.Hour)
-	s.Equal("After Before Before", s.titles())
+	s.pass(0)
+	s.Equal("Before Before Before", s.titles())
+	s.Equal(waypoint.StageOver, s.Plan(record.ID).Stage)
 }
 
 func (s *hostSuite) TestAStartCutOffByACrashIsNotFinishedAfterTheEnd() {
@@ -106,4 +108,5 @@ func (s *hostSuite) TestAStartCutOffByACrashIsNotFinishedAfterTheEnd() {
 	s.pass(time.Hour)
 	s.Equal("Before Before Before", s.titles())
 	s.Len(s.items.Applied(), 2)
+	s.Contains(s.transcript(), "started only in part (steps done: 1 of 2)")
 }
