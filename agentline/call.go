@@ -18,11 +18,17 @@ func (l *Line) Call(ctx context.Context, request Request) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	if request.UpgradeCode != "" {
-		earlier, err := l.presentUpgradeCode(ctx, &job.task, request.UpgradeCode)
-		if earlier != nil || err != nil {
+	// A repeat gets its task although its time has since passed or its code was spent.
+	if job.work.moot != nil || request.UpgradeCode != "" {
+		if earlier, err := l.readEarlierTask(ctx, &job.task); earlier != nil || err != nil {
 			return l.current(ctx, earlier, err)
 		}
+	}
+	if job.work.moot != nil {
+		return Task{}, job.work.moot
+	}
+	if job.task.CallID, err = l.presentUpgradeCode(ctx, job.task.Caller, request.UpgradeCode); err != nil {
+		return Task{}, err
 	}
 	task, err := underSettings(ctx, l, func(s *settings) (*record, error) {
 		return l.open(ctx, s, job, request.UpgradeCode)
@@ -57,14 +63,17 @@ func (l *Line) open(ctx context.Context, s *settings, job job, upgradeCode strin
 		return nil, err
 	}
 
-	stored, err := write(ctx, l, func(tx storage.Tx) (*record, error) {
+	stored, err := l.writeDecision(ctx, func(tx storage.Tx) (*record, error) {
 		task := new(job.task) // a copy, since this may run again
 		task.Decision = verdict.Decision
 		if err := s.stillCurrent(tx); err != nil {
 			return nil, err
 		}
-		if earlier, err := sameRequest(tx, task); earlier != nil || err != nil {
-			return earlier, err
+		if earlier, err := l.earlierTask(tx, task); err != nil {
+			return nil, err
+		} else if earlier != nil {
+			l.join(tx, task, earlier)
+			return earlier, nil
 		}
 		if err := l.spendUpgradeCode(tx, upgradeCode); err != nil {
 			return nil, err
@@ -85,28 +94,4 @@ func (l *Line) open(ctx context.Context, s *settings, job job, upgradeCode strin
 		l.withdraw(&job.task)
 	}
 	return stored, err
-}
-
-// sameRequest finds the task of a repeated message, or of a verified caller's
-// identical call that is still waiting.
-func sameRequest(r storage.Reader, task *record) (*record, error) {
-	if task.Replay != "" {
-		id, found, err := r.Get(replayPrefix + task.Replay)
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			return loadTask(r, string(id))
-		}
-	}
-	if task.Decision != StepUp || task.Caller.Tier() != Verified {
-		return nil, nil
-	}
-	waiting, err := storage.LoadRange[waitingEntry](r, storage.Range{Prefix: task.Caller.waitingPrefix()})
-	for _, entry := range waiting {
-		if entry.Content == task.Content {
-			return loadTask(r, entry.ID)
-		}
-	}
-	return nil, err
 }

@@ -1,6 +1,7 @@
 package agentline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 // waiting tasks. It stores nothing.
 func (l *Line) WhatIf(ctx context.Context, request Request) (Verdict, error) {
 	job, err := l.check(request)
-	if err != nil {
+	if err = cmp.Or(err, job.work.moot); err != nil {
 		return Verdict{}, err
 	}
 	current, err := l.refresh(ctx)

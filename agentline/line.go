@@ -97,16 +97,6 @@ func (l *Line) Skills() []SkillInfo { return slices.Clone(l.listed) }
 
 func (l *Line) now() time.Time { return l.config.Now().UTC() }
 
-// write runs fn in a transaction that may append receipts. Every change to the
-// line does, so the chain's lock is the only one needed.
-func write[T any](ctx context.Context, l *Line, fn func(storage.Tx) (T, error)) (T, error) {
-	return storage.Write(ctx, l.config.Store, []string{receipts.Lock}, fn)
-}
-
-func (l *Line) update(ctx context.Context, fn func(storage.Tx) error) error {
-	return l.config.Store.Update(ctx, []string{receipts.Lock}, fn)
-}
-
 const changesTopic = "agentline"
 
 // Watch signals when the waiting tasks or the owner's settings may have changed,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -107,7 +108,7 @@ func (l *Line) proposeMeeting(args meetingArgs) (work, error) {
 		}, err
 	})
 	if start.Before(l.now()) {
-		booking.moot = errors.New("start is in the past")
+		booking.moot = fmt.Errorf("%w: start is in the past", ErrInvalidArgs)
 	}
 	return booking, nil
 }

@@ -1,7 +1,6 @@
 package agentline
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -53,7 +52,7 @@ func (l *Line) check(request Request) (job, error) {
 	if err == nil {
 		bound, err = skill.bind(args)
 	}
-	if err = cmp.Or(err, bound.moot); err != nil {
+	if err != nil {
 		return job{}, fmt.Errorf("%w: %w", ErrInvalidArgs, err)
 	}
 

@@ -13,7 +13,7 @@ const (
 	taskIDPrefix     = "agentline/task-id/"       // id: state/position
 	callerTaskPrefix = "agentline/caller-task/"   // verified caller/position: taskSummary
 	replayPrefix     = "agentline/replay/"        // digest of a message: task id
-	waitingPrefix    = "agentline/waiting/"       // caller/position: waitingEntry
+	waitingPrefix    = "agentline/waiting/"       // caller/content or position: task id
 	waitingCountKey  = "agentline/waiting-count/" // tier: number
 )
 
@@ -36,17 +36,21 @@ type taskSummary struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-type waitingEntry struct {
-	ID      string `json:"id"`
-	Content string `json:"content"`
-}
-
 func statePrefix(state State) string { return taskPrefix + string(state) + "/" }
 
 func (r *record) ordinal() string { return storage.Ordinal(r.Position) }
 
 func (c Caller) tasksPrefix() string   { return callerTaskPrefix + storage.Digest(c.Identity.ID) + "/" }
 func (c Caller) waitingPrefix() string { return waitingPrefix + storage.Digest(c.quota()) + "/" }
+
+// waitingKey is the same for a verified caller's identical calls, as long as they
+// come under one grant or key: a call under a revoked one can never be approved.
+func (r *record) waitingKey() string {
+	if r.Caller.Tier() == Verified {
+		return r.Caller.waitingPrefix() + storage.Digest(r.Content, r.Caller.Identity.Credential)
+	}
+	return r.Caller.waitingPrefix() + r.ordinal()
+}
 
 func loadTask(r storage.Reader, id string) (*record, error) {
 	place, found, err := r.Get(taskIDPrefix + id)
@@ -89,7 +93,7 @@ func (l *Line) saveTask(tx storage.Tx, task *record) error {
 // fileWaiting adds a task to the waiting ones, or takes it out.
 func fileWaiting(tx storage.Tx, task *record) error {
 	tx.Publish(changesTopic, nil)
-	key, countKey := task.Caller.waitingPrefix()+task.ordinal(), waitingCountKey+string(task.Caller.Tier())
+	key, countKey := task.waitingKey(), waitingCountKey+string(task.Caller.Tier())
 	count, _, err := storage.Load[int](tx, countKey)
 	if err != nil {
 		return err
@@ -98,9 +102,7 @@ func fileWaiting(tx storage.Tx, task *record) error {
 		tx.Delete(key)
 		return storage.Save(tx, countKey, count-1)
 	}
-	if err := storage.Save(tx, key, waitingEntry{task.ID, task.Content}); err != nil {
-		return err
-	}
+	tx.Put(key, []byte(task.ID))
 	return storage.Save(tx, countKey, count+1)
 }
 

@@ -78,29 +78,25 @@ func (l *Line) unusedCode(r storage.Reader) (string, error) {
 	}
 }
 
-// presentUpgradeCode binds task to the code's call without spending the code. If
-// this very request has spent it before, it returns that request's task.
-func (l *Line) presentUpgradeCode(ctx context.Context, task *record, code string) (*record, error) {
-	caller, tier := task.Caller.quota(), string(task.Caller.Tier())
-	if _, ok := l.guesses.caller.Allow(caller); !ok {
-		return nil, ErrTooManyGuesses
+// presentUpgradeCode returns the call that a code, if there is one, was issued
+// for. It spends nothing but a wrong guess.
+func (l *Line) presentUpgradeCode(ctx context.Context, caller Caller, code string) (callID string, err error) {
+	if code == "" {
+		return "", nil
+	}
+	quota, tier := caller.quota(), string(caller.Tier())
+	if _, ok := l.guesses.caller.Allow(quota); !ok {
+		return "", ErrTooManyGuesses
 	}
 	if _, ok := l.guesses.tier.Allow(tier); !ok {
-		return nil, ErrTooManyGuesses
+		return "", ErrTooManyGuesses
 	}
-	earlier, err := storage.Read(ctx, l.config.Store, func(r storage.Reader) (earlier *record, err error) {
-		probe := *task
-		probe.Decision = StepUp
-		if earlier, err = sameRequest(r, &probe); earlier == nil && err == nil {
-			task.CallID, err = l.callOf(r, code)
-		}
-		return earlier, err
-	})
+	callID, err = storage.Read(ctx, l.config.Store, func(r storage.Reader) (string, error) { return l.callOf(r, code) })
 	if err == nil {
-		l.guesses.caller.Refund(caller)
+		l.guesses.caller.Refund(quota)
 		l.guesses.tier.Refund(tier)
 	}
-	return earlier, err
+	return callID, err
 }
 
 func (l *Line) callOf(r storage.Reader, code string) (string, error) {

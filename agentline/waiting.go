@@ -87,7 +87,7 @@ func (l *Line) refuse(ctx context.Context, tx storage.Tx, task *record, state St
 // something else ended it first, which may be the deadline, noticed only now.
 func (l *Line) settle(ctx context.Context, id string, decide func(storage.Tx, *record) error) (*record, error) {
 	var expired bool
-	task, err := write(ctx, l, func(tx storage.Tx) (*record, error) {
+	task, err := l.writeDecision(ctx, func(tx storage.Tx) (*record, error) {
 		task, err := loadTask(tx, id)
 		if err != nil {
 			return nil, err
