@@ -15,8 +15,10 @@ import (
 
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/bridge"
+	"github.com/frontdesk/frontdesk/internal/clocktest"
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage/memory"
+	"github.com/frontdesk/frontdesk/storage/storagetest"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
@@ -33,8 +35,13 @@ type shop struct {
 	prices map[string]int
 	locked string // a product that refuses writes
 
-	host *waypoint.Host
-	line *agentline.Line
+	writes map[string]int
+
+	store *storagetest.Faulty
+	chain *receipts.Chain
+	clock *clocktest.Clock
+	host  *waypoint.Host
+	line  *agentline.Line
 }
 
 func (s *shop) row(id string) waypoint.Values {
@@ -61,6 +68,7 @@ func (s *shop) send(_ context.Context, _ string, request waypoint.Request) (wayp
 	case id == s.locked:
 		return waypoint.Response{Status: 409, Body: []byte(`{"reason":"below the cost of ` + secretCost + `"}`)}, nil
 	}
+	s.writes[id]++
 	var change map[string]int
 	err := json.Unmarshal(request.Body, &change)
 	s.prices[id] = change["price"]
@@ -68,10 +76,11 @@ func (s *shop) send(_ context.Context, _ string, request waypoint.Request) (wayp
 }
 
 func newShop(ctx context.Context) *shop {
-	s, store := &shop{prices: map[string]int{"a": 10, "b": 20, "c": 30}}, memory.New()
+	s, store := &shop{prices: map[string]int{"a": 10, "b": 20, "c": 30}, writes: map[string]int{}}, &storagetest.Faulty{Store: memory.New()}
 	chain := must(receipts.Open(ctx, receipts.Config{Store: store, Key: must(receipts.GenerateKey(nil))}))
+	s.store, s.chain, s.clock = store, chain, clocktest.New()
 	s.host = must(waypoint.New(waypoint.Config{
-		Store: store, Chain: chain, Rows: s.rows, Send: s.send,
+		Store: store, Chain: chain, Rows: s.rows, Send: s.send, Now: s.clock.Now,
 		Permit: func(_ context.Context, principal, _ string) (bool, error) { return principal == "agents", nil },
 		Manifest: []waypoint.Operation{
 			{ID: "products.list", Kind: waypoint.KindRead, Method: "GET", Path: "/products", Resource: "products", Permission: "read", Fields: tiers, Returns: []string{"price", "cost"}},
@@ -79,7 +88,7 @@ func newShop(ctx context.Context) *shop {
 		},
 	}))
 	skills := must(bridge.Skills(bridge.Config{Host: s.host, Principal: "agents"}))
-	s.line = must(agentline.New(agentline.Config{Store: store, Chain: chain, Skills: skills}))
+	s.line = must(agentline.New(agentline.Config{Store: store, Chain: chain, Skills: skills, Now: s.clock.Now}))
 	return s
 }
 
