@@ -52,7 +52,7 @@ func parseAddress(text string) (netip.Addr, bool) {
 // The contract's budgets, in requests per minute.
 const (
 	DefaultAgentRate  = 60  // on /agentline/*, /oauth/register and /oauth/authorize together
-	DefaultPublicRate = 300 // on public documents
+	DefaultPublicRate = 300 // on public documents, /oauth/token and /oauth/revoke together
 )
 
 // Limiter is a budget of requests per caller, kept per replica, that several
@@ -69,12 +69,17 @@ func NewLimiter(perMinute int, proxies Proxies, now func() time.Time) Limiter {
 	return Limiter{Proxies: proxies, budget: ratelimit.New(perMinute, time.Minute, now), made: true}
 }
 
-// OrDefault replaces the zero Limiter with one at [DefaultAgentRate] that trusts no proxy.
-func (l Limiter) OrDefault() Limiter {
+// OrDefault gives a Limiter that was never made a budget of [DefaultAgentRate].
+func (l Limiter) OrDefault() Limiter { return l.or(DefaultAgentRate) }
+
+// OrPublicDefault gives a Limiter that was never made a budget of [DefaultPublicRate].
+func (l Limiter) OrPublicDefault() Limiter { return l.or(DefaultPublicRate) }
+
+func (l Limiter) or(perMinute int) Limiter {
 	if l.made {
 		return l
 	}
-	return NewLimiter(DefaultAgentRate, nil, nil)
+	return NewLimiter(perMinute, l.Proxies, nil)
 }
 
 // Allow counts a request from caller, an address or an identity. Past the budget
@@ -90,6 +95,7 @@ func (l Limiter) Allow(w http.ResponseWriter, caller string) bool {
 // Public opens a handler of public documents to any web origin, within the
 // budget of each address.
 func (l Limiter) Public(documents Handler) Handler {
+	l = l.OrPublicDefault()
 	limited := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if l.budget != nil && !l.Allow(w, l.Address(r)) {
 			httpx.WriteError(w, http.StatusTooManyRequests, "too many requests from this address")

@@ -1,5 +1,7 @@
 package dmi
 
+import "github.com/frontdesk/frontdesk/internal/linepath"
+
 // scheme is a security scheme in A2A 1.0's form, and in a union card OpenAPI's too.
 type scheme struct {
 	OAuth2 *oauthScheme  `json:"oauth2SecurityScheme,omitzero"`
@@ -60,7 +62,7 @@ func (p *Publisher) addSecurity(c *card, union bool) {
 	}
 	if p.config.OAuth {
 		flows := oauthFlows{codeFlow{
-			AuthorizationURL: p.url("/oauth/authorize"), TokenURL: p.url("/oauth/token"), RefreshURL: p.url("/oauth/token"),
+			AuthorizationURL: p.url(linepath.Authorize), TokenURL: p.url(linepath.Token), RefreshURL: p.url(linepath.Token),
 			Scopes: map[string]string{"agentline": "Ask for skills as a verified caller"},
 		}}
 		offer("oauth2", scheme{OAuth2: &oauthScheme{flows}}, scheme{Type: "oauth2", Flows: &flows}, "agentline")

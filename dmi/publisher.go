@@ -17,6 +17,7 @@ import (
 
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/internal/canonical"
+	"github.com/frontdesk/frontdesk/internal/linepath"
 	"github.com/frontdesk/frontdesk/internal/origin"
 	"github.com/frontdesk/frontdesk/receipts"
 )
@@ -27,10 +28,10 @@ const (
 	CardPath       = "/.well-known/agent-card.json"
 	DescriptorPath = "/.well-known/playbakk.json"
 	KeysPath       = "/.well-known/playbakk/receipt-key.json"
-	MCPPath        = "/agentline/mcp"
-	A2APath        = "/agentline/a2a"
+	MCPPath        = linepath.MCP
+	A2APath        = linepath.A2A
 
-	MCPResourcePath = "/.well-known/oauth-protected-resource"
+	MCPResourcePath = linepath.ResourceMetadata
 	A2AResourcePath = MCPResourcePath + A2APath
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/frontdesk/frontdesk/adapters/internal/page"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
+	"github.com/frontdesk/frontdesk/internal/linepath"
 	"github.com/frontdesk/frontdesk/internal/origin"
 )
 
@@ -49,7 +50,7 @@ func (h *handler) showConsent(w http.ResponseWriter, r *http.Request) {
 		h.explain(w, r, err)
 		return
 	}
-	endpoints := map[string]string{oauth.MCPPath: "MCP", oauth.A2APath: "A2A"}[strings.TrimPrefix(consent.Resource, h.OAuth.Issuer())]
+	endpoints := map[string]string{linepath.MCP: "MCP", linepath.A2A: "A2A"}[strings.TrimPrefix(consent.Resource, h.OAuth.Issuer())]
 	consentPage.Write(w, http.StatusOK, page.Head{Site: h.Name, Title: "Let this agent in?"},
 		consentView{Consent: consent, Endpoints: cmp.Or(endpoints, "MCP and A2A"), Destination: destination(consent.RedirectURI)})
 }

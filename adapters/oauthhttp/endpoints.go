@@ -5,18 +5,24 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/internal/fault"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/internal/httpx"
 )
 
-// endpoint answers an error from serve as RFC 6749 section 5.2 does.
-func (h *handler) endpoint(method string, serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+// endpoint serves each address within budget, and answers an error from serve as
+// RFC 6749 section 5.2 does.
+func (h *handler) endpoint(method string, budget adapters.Limiter, serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		if r.Method != method {
 			w.Header().Set("Allow", method)
 			httpx.WriteJSON(w, http.StatusMethodNotAllowed, oauth.Error{Code: oauth.InvalidRequest, Description: "the method must be " + method})
+			return
+		}
+		if !budget.Allow(w, budget.Address(r)) {
+			httpx.WriteJSON(w, http.StatusTooManyRequests, oauth.Error{Code: oauth.SlowDown, Description: "too many requests from this address; wait for Retry-After"})
 			return
 		}
 		if err := serve(w, r); err != nil {
@@ -54,14 +60,6 @@ func (h *handler) fault(w http.ResponseWriter, r *http.Request, err error) (stat
 	return fault.Describe(w, err)
 }
 
-// admit counts a request against the agents' budget of its address, which it returns.
-func (h *handler) admit(w http.ResponseWriter, r *http.Request) (address string, err error) {
-	if address = h.Limiter.Address(r); !h.Limiter.Allow(w, address) {
-		err = oauth.Errorf(oauth.SlowDown, "too many requests from this address; wait for Retry-After")
-	}
-	return address, err
-}
-
 type clientMetadata struct {
 	Name         string   `json:"client_name"`
 	RedirectURIs []string `json:"redirect_uris"`
@@ -80,10 +78,6 @@ type registeredClient struct {
 // register makes a public client whatever was asked for, and says so, as RFC 7591
 // section 3.2.1 allows.
 func (h *handler) register(w http.ResponseWriter, r *http.Request) error {
-	address, err := h.admit(w, r)
-	if err != nil {
-		return err
-	}
 	body, err := readBody(w, r)
 	if err != nil {
 		return err
@@ -92,7 +86,7 @@ func (h *handler) register(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	client, err := h.OAuth.Register(r.Context(), oauth.Registration{Name: asked.Name, RedirectURIs: asked.RedirectURIs, Address: address})
+	client, err := h.OAuth.Register(r.Context(), oauth.Registration{Name: asked.Name, RedirectURIs: asked.RedirectURIs, Address: h.Limiter.Address(r)})
 	if err != nil {
 		return err
 	}
@@ -105,10 +99,6 @@ func (h *handler) register(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *handler) authorize(w http.ResponseWriter, r *http.Request) error {
-	address, err := h.admit(w, r)
-	if err != nil {
-		return err
-	}
 	query, err := parseForm(r.URL.RawQuery)
 	if err != nil {
 		return err
@@ -116,7 +106,7 @@ func (h *handler) authorize(w http.ResponseWriter, r *http.Request) error {
 	consent, err := h.OAuth.Authorize(r.Context(), oauth.Authorization{
 		ResponseType: query.Get("response_type"), ClientID: query.Get("client_id"), RedirectURI: query.Get("redirect_uri"),
 		CodeChallenge: query.Get("code_challenge"), CodeChallengeMethod: query.Get("code_challenge_method"),
-		Scope: query.Get("scope"), State: query.Get("state"), Resource: query.Get("resource"), Address: address,
+		Scope: query.Get("scope"), State: query.Get("state"), Resource: query.Get("resource"), Address: h.Limiter.Address(r),
 	})
 	if err == nil {
 		http.Redirect(w, r, h.OAuth.Issuer()+consentPath+"?req="+consent.ID, http.StatusFound)

@@ -7,8 +7,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/oauthhttp"
@@ -121,6 +124,31 @@ func TestRegistrationAndAuthorizationShareOneBudget(t *testing.T) {
 	assert.Equal(t, "30", limited.Header().Get("Retry-After"))
 	f.do("POST", "/oauth/register", "{}").refused(429, "slow_down", "too many")
 	f.do("POST", "/oauth/token", redeem, basic(clientID)...).json(200)
+}
+
+func TestTokensAndRevocationShareThePublicBudget(t *testing.T) {
+	clock := clocktest.New()
+	f := newFixture(t, oauthhttp.Config{PublicLimiter: adapters.NewLimiter(2, nil, clock.Now)})
+	clientID := f.register("Scout")
+	redeem := f.redemption(clientID)
+	f.do("GET", "/.well-known/oauth-authorization-server", "").json(200)
+	f.do("POST", "/oauth/revoke", "token=unknown").json(200)
+	f.do("POST", "/oauth/revoke", "token=unknown").refused(429, "slow_down", "too many")
+	f.do("POST", "/oauth/token", redeem, basic(clientID)...).refused(429, "slow_down", "too many")
+	clock.Advance(30 * time.Second)
+	f.do("POST", "/oauth/token", redeem, basic(clientID)...).json(200)
+}
+
+func TestUnsetLimitersAreTheDefaults(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // which stops the clock
+		f := newFixture(t, oauthhttp.Config{})
+		for path, budget := range map[string]int{"/oauth/register": 60, "/oauth/token": 300} {
+			for range budget {
+				require.Equal(t, 400, f.do("POST", path, "").Code)
+			}
+			assert.Equal(t, 429, f.do("POST", path, "").Code)
+		}
+	})
 }
 
 func TestCORSIsForClientsAndNotForTheOwner(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/frontdesk/frontdesk/adapters/oauthhttp"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
+	"github.com/frontdesk/frontdesk/internal/contracttest"
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/storage/memory"
@@ -78,6 +79,7 @@ type response struct {
 }
 
 // do sends a body as a form, unless the headers, given as names and values, say otherwise.
+// It holds every answer to the contract's schema.
 func (f *fixture) do(method, target, body string, headers ...string) response {
 	r := httptest.NewRequest(method, target, strings.NewReader(body))
 	r.Header.Set("Content-Type", formType)
@@ -86,7 +88,29 @@ func (f *fixture) do(method, target, body string, headers ...string) response {
 	}
 	w := httptest.NewRecorder()
 	f.mux.ServeHTTP(w, r)
+	if schema := contractSchema(r, w.Code); schema != "" {
+		contracttest.CheckLine(f.t, schema, w.Body.Bytes())
+	}
 	return response{w, f.t}
+}
+
+// contractSchema points to the contract's schema for an answer, if it has one.
+func contractSchema(r *http.Request, status int) string {
+	const content = "/content/application~1json/schema"
+	switch path := r.URL.Path; {
+	case strings.HasPrefix(path, "/oauth/") && (status == 400 || status == 401):
+		return "/components/responses/OAuthError" + content
+	case path == "/oauth/register" && status == 201:
+		return "/paths/~1oauth~1register/post/responses/201" + content
+	case status != 200:
+	case path == "/oauth/token":
+		return "/paths/~1oauth~1token/post/responses/200" + content
+	case path == "/.well-known/oauth-authorization-server":
+		return "/components/schemas/AuthorizationServerMetadata"
+	case strings.HasPrefix(path, "/.well-known/oauth-protected-resource"):
+		return "/components/schemas/ProtectedResourceMetadata"
+	}
+	return ""
 }
 
 func (r response) json(status int) (members map[string]any) {

@@ -6,11 +6,11 @@ import (
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/internal/httpx"
+	"github.com/frontdesk/frontdesk/internal/linepath"
 )
 
 const (
-	serverMetadataPath   = "/.well-known/oauth-authorization-server"
-	resourceMetadataPath = "/.well-known/oauth-protected-resource"
+	serverMetadataPath = "/.well-known/oauth-authorization-server"
 
 	publicClient = "none" // the only way that clients authenticate
 )
@@ -63,8 +63,8 @@ func (h *handler) metadata() adapters.Handler {
 		Scopes:                []string{oauth.Scope},
 		IssuerInResponse:      true,
 	}))
-	for suffix, endpoint := range map[string]string{"": oauth.MCPPath, oauth.MCPPath: oauth.MCPPath, oauth.A2APath: oauth.A2APath} {
-		router.Handle("GET "+resourceMetadataPath+suffix, document(resourceMetadata{
+	for suffix, endpoint := range map[string]string{"": linepath.MCP, linepath.MCP: linepath.MCP, linepath.A2A: linepath.A2A} {
+		router.Handle("GET "+linepath.ResourceMetadata+suffix, document(resourceMetadata{
 			Resource:             issuer + endpoint,
 			AuthorizationServers: []string{issuer},
 			BearerMethods:        []string{"header"},

@@ -14,12 +14,13 @@ import (
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
 	"github.com/frontdesk/frontdesk/internal/httpx"
+	"github.com/frontdesk/frontdesk/internal/linepath"
 )
 
 const (
 	registerPath  = "/oauth/register"
-	authorizePath = "/oauth/authorize"
-	tokenPath     = "/oauth/token"
+	authorizePath = linepath.Authorize
+	tokenPath     = linepath.Token
 	revokePath    = "/oauth/revoke"
 	consentPath   = "/consent"
 )
@@ -40,8 +41,9 @@ type Config struct {
 	// Name is the line's, for the consent page and the metadata. Empty is "AgentLine".
 	Name string
 
-	// Limiter is the agents' budget, which registration and authorization share,
-	// and PublicLimiter the one for documents. A zero value limits nothing.
+	// Limiter is the agents' budget, which registration and authorization share.
+	// PublicLimiter is the one for documents, tokens and revocation, so that a busy
+	// agent can still refresh. Unset, they are the defaults in package adapters.
 	Limiter, PublicLimiter adapters.Limiter
 
 	Logger *slog.Logger // nil discards
@@ -62,16 +64,17 @@ func New(config Config) (adapters.Handler, error) {
 	}
 	config.Name = cmp.Or(config.Name, "AgentLine")
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	config.Limiter, config.PublicLimiter = config.Limiter.OrDefault(), config.PublicLimiter.OrPublicDefault()
 	h := &handler{Config: config}
 	if config.OAuth == nil {
 		return h.ownerAPI(), nil
 	}
 
 	router := &httpx.Router{}
-	router.Handle(registerPath, httpx.CORS(h.endpoint(http.MethodPost, h.register)))
-	router.Handle(tokenPath, httpx.CORS(h.endpoint(http.MethodPost, h.token)))
-	router.Handle(revokePath, httpx.CORS(h.endpoint(http.MethodPost, h.revoke)))
-	router.Handle(authorizePath, h.endpoint(http.MethodGet, h.authorize))
+	router.Handle(registerPath, httpx.CORS(h.endpoint(http.MethodPost, h.Limiter, h.register)))
+	router.Handle(tokenPath, httpx.CORS(h.endpoint(http.MethodPost, h.PublicLimiter, h.token)))
+	router.Handle(revokePath, httpx.CORS(h.endpoint(http.MethodPost, h.PublicLimiter, h.revoke)))
+	router.Handle(authorizePath, h.endpoint(http.MethodGet, h.Limiter, h.authorize))
 	router.HandleFunc("GET "+consentPath, h.showConsent)
 	router.HandleFunc("POST "+consentPath, h.decideConsent)
 	for _, part := range []adapters.Handler{config.PublicLimiter.Public(h.metadata()), h.ownerAPI()} {

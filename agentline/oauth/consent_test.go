@@ -36,7 +36,7 @@ func TestAuthorizationRequestsThatAreRefused(t *testing.T) {
 		{func(a *oauth.Authorization) { a.Resource = "https://other.example" }, oauth.InvalidTarget, issuer},
 		{func(a *oauth.Authorization) { a.Resource = issuer + "/agentline" }, oauth.InvalidTarget, issuer},
 		{func(a *oauth.Authorization) { a.Resource = issuer + "#" }, oauth.InvalidTarget, issuer},
-		{func(a *oauth.Authorization) { a.Resource = oauth.MCPPath }, oauth.InvalidTarget, issuer},
+		{func(a *oauth.Authorization) { a.Resource = "/agentline/mcp" }, oauth.InvalidTarget, issuer},
 	} {
 		wrong := right
 		c.change(&wrong)

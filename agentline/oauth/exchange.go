@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"regexp"
+	"time"
 
 	"github.com/frontdesk/frontdesk/internal/canonical"
 	"github.com/frontdesk/frontdesk/receipts"
@@ -16,6 +17,11 @@ const (
 	AuthorizationCode = "authorization_code"
 	RefreshToken      = "refresh_token"
 )
+
+// MaxDailyExchanges is how often a grant can get tokens in a day. Each spent
+// refresh token is kept for 30 days to notice a replay, and revocation deletes
+// them all at once, so a client that refreshes in a loop must not pile them up.
+const MaxDailyExchanges = 1000
 
 var verifierPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
 
@@ -166,6 +172,12 @@ func findSecret[Record any](s *Server, r storage.Reader, kind, secret, clientID,
 
 func (s *Server) issue(tx storage.Tx, c claim) (tokens Tokens, err error) {
 	grant, now := c.grant, s.now()
+	if s.past(grant.IssuedSince.Add(24 * time.Hour)) {
+		grant.Issued, grant.IssuedSince = 0, now
+	}
+	if grant.Issued++; grant.Issued > MaxDailyExchanges {
+		return Tokens{}, Errorf(SlowDown, "this grant has had tokens %d times in a day; an access token lasts an hour, so keep using it", MaxDailyExchanges)
+	}
 	if c.generation == 0 {
 		grant.Resource = c.resource // many clients name it here and not when they refresh
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/internal/clocktest"
 	"github.com/frontdesk/frontdesk/receipts"
-	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/storage/memory"
+	"github.com/frontdesk/frontdesk/storage/storagetest"
 )
 
 const (
 	issuer   = "https://line.example"
-	mcp      = issuer + oauth.MCPPath
-	a2a      = issuer + oauth.A2APath
+	mcp      = issuer + "/agentline/mcp"
+	a2a      = issuer + "/agentline/a2a"
 	callback = "https://agent.example/back"
 
 	// The pair in RFC 7636 appendix B.
@@ -29,13 +29,13 @@ const (
 type fixture struct {
 	*oauth.Server
 	t     testing.TB
-	store storage.Store
+	store *storagetest.Faulty
 	chain *receipts.Chain
 	clock *clocktest.Clock
 }
 
 func newFixture(t testing.TB, adjust ...func(*oauth.Config)) *fixture {
-	f := &fixture{t: t, store: memory.New(), clock: clocktest.New()}
+	f := &fixture{t: t, store: &storagetest.Faulty{Store: memory.New()}, clock: clocktest.New()}
 	f.chain = chaintest.New(t, f.store)
 	config := oauth.Config{Store: f.store, Chain: f.chain, Origin: issuer + "/", Now: f.clock.Now}
 	for _, change := range adjust {

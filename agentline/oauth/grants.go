@@ -40,6 +40,9 @@ type grantRecord struct {
 	Grant
 	Generation int64  `json:"generation"` // of its unspent refresh token; zero while the code is
 	Place      string `json:"place"`
+
+	Issued      int       `json:"issued,omitzero"` // pairs of tokens, in the day from IssuedSince
+	IssuedSince time.Time `json:"issuedSince,omitzero"`
 }
 
 func (g Grant) identity() agentline.Identity {

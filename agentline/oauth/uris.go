@@ -5,13 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/frontdesk/frontdesk/internal/linepath"
 	"github.com/frontdesk/frontdesk/internal/origin"
-)
-
-// The paths that a token can be bound to, besides the whole origin.
-const (
-	MCPPath = "/agentline/mcp"
-	A2APath = "/agentline/a2a"
 )
 
 const maxURILength = 2000
@@ -78,14 +73,14 @@ func (s *Server) resource(indicator string) (string, error) {
 		return "", nil
 	}
 	site, path := strings.TrimSuffix(indicator, "/"), ""
-	for _, endpoint := range []string{MCPPath, A2APath} {
+	for _, endpoint := range []string{linepath.MCP, linepath.A2A} {
 		if before, found := strings.CutSuffix(site, endpoint); found {
 			site, path = before, endpoint
 			break
 		}
 	}
 	if named, err := origin.Parse(site); err != nil || named.String() != s.issuer || strings.ContainsAny(site, "?#") {
-		return "", Errorf(InvalidTarget, "resource must be %[1]s, %[1]s%[2]s or %[1]s%[3]s", s.issuer, MCPPath, A2APath)
+		return "", Errorf(InvalidTarget, "resource must be %[1]s, %[1]s%[2]s or %[1]s%[3]s", s.issuer, linepath.MCP, linepath.A2A)
 	}
 	return s.issuer + path, nil
 }
