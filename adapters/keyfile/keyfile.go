@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/frontdesk/frontdesk/internal/privatefile"
 	"github.com/frontdesk/frontdesk/receipts"
 )
 
@@ -28,7 +29,7 @@ var errAbsent = errors.New("no file holds that key")
 // LoadOrCreate returns the key in dir, making the directory and the key if need
 // be. Processes that start together all get the same key.
 func LoadOrCreate(dir string) (*receipts.Key, error) {
-	if _, err := readOrCreate(filepath.Join(dir, currentName), generate); err != nil {
+	if _, err := privatefile.ReadOrCreate(filepath.Join(dir, currentName), generate); err != nil {
 		return nil, err
 	}
 	return Load(dir)
@@ -36,11 +37,20 @@ func LoadOrCreate(dir string) (*receipts.Key, error) {
 
 // Load returns the key in dir. If there is none, the error matches fs.ErrNotExist.
 func Load(dir string) (*receipts.Key, error) {
-	key, err := load(filepath.Join(dir, currentName))
+	key, err := LoadFile(filepath.Join(dir, currentName))
 	if err != nil {
 		return nil, err
 	}
 	return key.WithSuccessors(func(keyID string) (*receipts.Key, error) { return find(dir, keyID) }), nil
+}
+
+// LoadFile returns the key in one PEM file, such as an agent's key for signing requests.
+func LoadFile(path string) (*receipts.Key, error) {
+	text, err := privatefile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text)
 }
 
 // PublicKeys returns the public half of every key in dir, retired ones included.
@@ -54,7 +64,7 @@ func PublicKeys(dir string) (receipts.JWKS, error) {
 		if byID, _ := filepath.Match("key-pbk-*.pem", entry.Name()); !byID && entry.Name() != currentName {
 			continue
 		}
-		key, err := load(filepath.Join(dir, entry.Name()))
+		key, err := LoadFile(filepath.Join(dir, entry.Name()))
 		if err != nil {
 			return set, err
 		}
@@ -71,7 +81,7 @@ func pathByID(dir, keyID string) string {
 
 func find(dir, keyID string) (*receipts.Key, error) {
 	for _, path := range []string{pathByID(dir, keyID), filepath.Join(dir, currentName)} {
-		key, err := load(path)
+		key, err := LoadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -80,14 +90,6 @@ func find(dir, keyID string) (*receipts.Key, error) {
 		}
 	}
 	return nil, fmt.Errorf("%w in %s; put it back as %s or, if it is gone for good, run `frontdesk rotate-key --lost`", errAbsent, dir, currentName)
-}
-
-func load(path string) (*receipts.Key, error) {
-	text, err := read(path)
-	if err != nil {
-		return nil, err
-	}
-	return parse(path, text)
 }
 
 func generate() []byte {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
+	"github.com/frontdesk/frontdesk/internal/privatefile"
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -51,7 +51,7 @@ func ReplaceLost(ctx context.Context, dir string, store storage.Store) (receipts
 // wherever it stops, dir holds whichever of them the chain then names.
 func replaceKey(dir string, commit func(next *receipts.Key) (receipts.Handover, error)) (receipts.Handover, error) {
 	current := filepath.Join(dir, currentName)
-	if text, err := read(current); err == nil {
+	if text, err := privatefile.Read(current); err == nil {
 		if _, err := keep(dir, text); err != nil {
 			return receipts.Handover{}, err
 		}
@@ -67,7 +67,7 @@ func replaceKey(dir string, commit func(next *receipts.Key) (receipts.Handover, 
 	if err != nil {
 		return receipts.Handover{}, err // the new file stays: the commit may be in doubt
 	}
-	if err := write(current, text, os.Rename); err != nil {
+	if err := privatefile.Replace(current, text); err != nil {
 		return handover, fmt.Errorf("the key is now %s and the line will find it, but: %w", next, err)
 	}
 	return handover, nil
@@ -79,5 +79,5 @@ func keep(dir string, text []byte) (*receipts.Key, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, or move it away", err)
 	}
-	return key, write(pathByID(dir, key.Public().KeyID), text, os.Rename)
+	return key, privatefile.Replace(pathByID(dir, key.Public().KeyID), text)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/frontdesk/frontdesk/internal/ids"
+	"github.com/frontdesk/frontdesk/internal/privatefile"
 )
 
 const secretLength = 43 // 256 bits
@@ -18,7 +19,7 @@ func Secret(dir, name string) (string, error) {
 	}
 	path := filepath.Join(dir, name)
 	// The prefix keeps a secret from starting with "-", which reads as a flag.
-	text, err := readOrCreate(path, func() []byte { return []byte(ids.New(nil, "fd_", secretLength) + "\n") })
+	text, err := privatefile.ReadOrCreate(path, func() []byte { return []byte(ids.New(nil, "fd_", secretLength) + "\n") })
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,6 @@
-package keyfile
+// Package privatefile reads and writes files that only their owner may read. A
+// write is atomic and durable.
+package privatefile
 
 import (
 	"errors"
@@ -12,36 +14,41 @@ import (
 	"github.com/frontdesk/frontdesk/internal/textfile"
 )
 
-// read returns the text of a secret file, which it first closes to other users.
-func read(path string) ([]byte, error) {
+// Read returns the text of a secret file, which it first closes to other users.
+func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("keyfile: %w", err)
+		return nil, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, fmt.Errorf("keyfile: %w", err)
+		return nil, err
 	}
 	if mode := info.Mode(); mode.IsRegular() && mode&0o077 != 0 {
 		// A secret mounted read-only for a group cannot be changed, and is safe.
 		if err := file.Chmod(0o600); err != nil && mode&0o007 != 0 {
-			return nil, fmt.Errorf("keyfile: %s is open to every user and must be mode 0600: %w", path, err)
+			return nil, fmt.Errorf("%s is open to every user and must be mode 0600: %w", path, err)
 		}
 	}
 	return io.ReadAll(textfile.UTF8(file))
 }
 
-func readOrCreate(path string, content func() []byte) ([]byte, error) {
-	text, err := read(path)
+// ReadOrCreate makes the file first if there is none. Processes that race to do
+// so all read the same content.
+func ReadOrCreate(path string, content func() []byte) ([]byte, error) {
+	text, err := Read(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return text, err
 	}
 	if err := create(path, content()); err != nil {
 		return nil, err
 	}
-	return read(path)
+	return Read(path)
 }
+
+// Replace writes a file, whether or not it exists.
+func Replace(path string, content []byte) error { return write(path, content, os.Rename) }
 
 // create writes a file unless it exists: unlike a rename, a link never replaces one.
 func create(path string, content []byte) error {
@@ -58,7 +65,7 @@ func create(path string, content []byte) error {
 func write(path string, content []byte, place func(from, to string) error) (err error) {
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("keyfile: writing %s: %w", path, err)
+			err = fmt.Errorf("writing %s: %w", path, err)
 		}
 	}()
 	dir := filepath.Dir(path)
