@@ -37,7 +37,8 @@ export function toast(text) {
 
 // A button that cannot be pressed again until its work is done.
 export function button(label, onclick, attributes = {}) {
-  const element = h('button', { type: 'button', ...attributes, onclick: async () => {
+  const element = h('button', { type: 'button', ...attributes, onclick: async ({ detail: clicks }) => {
+    if (clicks > 1) return; // the second half of a double click on Stop would land on Keep
     element.disabled = true;
     await Promise.resolve().then(onclick).finally(() => { element.disabled = false; });
   } }, label);
