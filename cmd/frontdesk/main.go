@@ -19,9 +19,12 @@ import (
 )
 
 type commands struct {
-	Serve  serveCmd  `cmd:"" help:"Run a line."`
-	Backup backupCmd `cmd:"" help:"Copy the SQLite database, even while it is in use."`
-	Move   moveCmd   `cmd:"" help:"Move a stopped line from SQLite to PostgreSQL."`
+	Serve     serveCmd     `cmd:"" help:"Run a line."`
+	Call      callCmd      `cmd:"" help:"Call a skill on a line, and verify its receipts."`
+	Verify    verifyCmd    `cmd:"" help:"Check an export of receipts, or one receipt by its URL."`
+	RotateKey rotateKeyCmd `cmd:"" help:"Change a line's signing key."`
+	Backup    backupCmd    `cmd:"" help:"Copy the SQLite database, even while it is in use."`
+	Move      moveCmd      `cmd:"" help:"Move a stopped line from SQLite to PostgreSQL."`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
