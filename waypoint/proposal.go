@@ -230,11 +230,9 @@ func (h *Host) attach(tx storage.Tx, c *conversation, n *node, p plan) error {
 	return err
 }
 
-// postPlan stores a new plan and shows it on a message of its own.
+// postPlan stores a new plan and shows it on a message of its own. It does not check
+// for room, so that a full conversation never stands in the way of an undo.
 func (h *Host) postPlan(tx storage.Tx, c *conversation, p *plan) error {
-	if err := h.checkRoom(c); err != nil {
-		return err
-	}
 	n := c.grow(h.newMessage(RoleAssistant, StatusCompleted))
 	announce(tx, c.ID, staleConversation)
 	if err := h.attach(tx, c, n, *p); err != nil {
@@ -252,6 +250,9 @@ func (s Session) Propose(ctx context.Context, conversationID string, proposal Pr
 	err = s.host.changeConversation(ctx, s.principal, conversationID, func(tx storage.Tx, c *conversation) error {
 		if c.Mode == modeFormFill {
 			return errFormReply
+		}
+		if err := s.host.checkRoom(c); err != nil {
+			return err
 		}
 		return s.host.postPlan(tx, c, p)
 	})

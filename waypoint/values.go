@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/frontdesk/frontdesk/internal/canonical"
+	"github.com/frontdesk/frontdesk/internal/safetext"
 )
 
 var null = jsontext.Value("null")
@@ -69,13 +69,7 @@ func text(value jsontext.Value) (string, bool) {
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // clip cuts s to limit code points, which is how the protocol counts, and shows that it did.
-func clip(s string, limit int) string {
-	s = strings.ToValidUTF8(s, "\uFFFD")
-	if utf8.RuneCountInString(s) <= limit {
-		return s
-	}
-	return string([]rune(s)[:limit-1]) + "…"
-}
+func clip(s string, limit int) string { return safetext.Cut(strings.ToValidUTF8(s, "\uFFFD"), limit) }
 
 // joinObjects returns the members of two non-empty values as one JSON object.
 func joinObjects[A, B any](a A, b B) ([]byte, error) {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/frontdesk/frontdesk/internal/safetext"
 )
 
 const maxWording = 2000
@@ -60,7 +60,7 @@ func (h *Host) heading(p *plan) string {
 
 func (h *Host) items(s *step) (items []ConfirmationItem) {
 	for _, row := range s.targets() {
-		subject := legible(row)
+		subject := safetext.Visible(row)
 		if name := s.Names[row]; name != "" {
 			subject = name + " (" + subject + ")" // the id stays, since two rows may share a name
 		}
@@ -86,23 +86,12 @@ func (h *Host) items(s *step) (items []ConfirmationItem) {
 // shown is a string's own text, and JSON for any other value or a blank string.
 func shown(value jsontext.Value) string {
 	if content, _ := text(value); strings.TrimSpace(content) != "" {
-		return legible(content)
+		return safetext.Visible(content)
 	}
 	if len(value) == 0 {
 		return ""
 	}
-	return legible(string(Value(value)))
-}
-
-// legible spells out characters that could make a text read as another.
-func legible(s string) string {
-	deceptive := func(r rune) bool {
-		return unicode.Is(unicode.Bidi_Control, r) || unicode.IsControl(r) && !unicode.IsSpace(r)
-	}
-	if strings.ContainsFunc(s, deceptive) {
-		return strconv.Quote(s)
-	}
-	return s
+	return safetext.Visible(string(Value(value)))
 }
 
 func inWords(milliseconds int64, none string) string {

@@ -30,7 +30,7 @@ func (s *hostSuite) TestAProposalIsFrozenAndWordedByTheHost() {
 		Items: []waypoint.ConfirmationItem{
 			{Label: "Update item a: cost", Before: "9007199254740993", After: "2"},
 			{Label: "Update item a: title", Before: "Before", After: `""`},
-			{Label: "items.reprice b: title", Before: "Before", After: `"\u202egnp"`},
+			{Label: "items.reprice b: title", Before: "Before", After: "[U+202E]gnp"},
 			{Label: "Announce item c"},
 		},
 	}, *record.Confirmation)
