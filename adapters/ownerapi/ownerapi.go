@@ -59,7 +59,7 @@ func New(config Config) (adapters.Handler, error) {
 
 	setting(api, line, "/mandate", line.SetMandate, func(s agentline.Settings) agentline.Mandate { return s.Mandate })
 	setting(api, line, "/presence", line.SetPresence, func(s agentline.Settings) agentline.Presence { return s.Presence })
-	setting(api, line, "/hours", line.SetWorkingHours, func(s agentline.Settings) agentline.WorkingHours { return s.Hours })
+	setting(api, line, "/hours", settingHours(line), func(s agentline.Settings) agentline.WorkingHours { return s.Hours })
 	setting(api, line, "/retention", line.SetRetention, func(s agentline.Settings) agentline.Retention { return s.Retention })
 
 	ownerhttp.Route(api, http.MethodPost, "/upgrade-codes", http.StatusOK, func(r ownerhttp.Request) (agentline.UpgradeCode, error) {
@@ -84,6 +84,16 @@ func deciding(decide func(ctx context.Context, owner, id, reason string) (agentl
 			return agentline.Task{}, err
 		}
 		return decide(r.Context(), r.Owner, r.PathValue("id"), body.Reason)
+	}
+}
+
+// settingHours refuses hours that leave out their days, which would offer no slot at all.
+func settingHours(line *agentline.Line) func(context.Context, string, agentline.WorkingHours) error {
+	return func(ctx context.Context, owner string, hours agentline.WorkingHours) error {
+		if hours.Days == nil {
+			return ownerhttp.BadRequest("days is missing; Monday to Friday is [1,2,3,4,5], and [] takes no meetings")
+		}
+		return line.SetWorkingHours(ctx, owner, hours)
 	}
 }
 
