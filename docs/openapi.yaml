@@ -14,34 +14,34 @@ security:
 
 paths:
   /.well-known/dmi.json:
-    get: &document
+    get:
       tags: [discovery]
       summary: The signed manifest, with each skill's schema and mandate
       security: []
-      responses:
+      responses: &document
         "200": {$ref: "#/components/responses/Object"}
         "304": {description: If-None-Match holds the current ETag.}
         "429": {$ref: "#/components/responses/Error"}
   /.well-known/agent-card.json:
-    get: {<<: *document, summary: The signed A2A agent card}
+    get: {tags: [discovery], summary: The signed A2A agent card, security: [], responses: *document}
   /.well-known/playbakk.json:
-    get: {<<: *document, summary: The line's descriptor}
+    get: {tags: [discovery], summary: The line's descriptor, security: [], responses: *document}
   /.well-known/playbakk/receipt-key.json:
-    get: {<<: *document, summary: "The line's public keys, the current one first"}
+    get: {tags: [discovery], summary: "The line's public keys, the current one first", security: [], responses: *document}
   /.well-known/oauth-authorization-server:
-    get: &metadata
+    get:
       tags: [oauth]
       summary: RFC 8414 metadata
       security: []
-      responses:
+      responses: &metadata
         "200": {$ref: "#/components/responses/Object"}
         "429": {$ref: "#/components/responses/Error"}
   /.well-known/oauth-protected-resource:
-    get: {<<: *metadata, summary: RFC 9728 metadata of the MCP endpoint}
+    get: {tags: [oauth], summary: RFC 9728 metadata of the MCP endpoint, security: [], responses: *metadata}
   /.well-known/oauth-protected-resource/agentline/mcp:
-    get: {<<: *metadata, summary: RFC 9728 metadata of the MCP endpoint}
+    get: {tags: [oauth], summary: RFC 9728 metadata of the MCP endpoint, security: [], responses: *metadata}
   /.well-known/oauth-protected-resource/agentline/a2a:
-    get: {<<: *metadata, summary: RFC 9728 metadata of the A2A endpoint}
+    get: {tags: [oauth], summary: RFC 9728 metadata of the A2A endpoint, security: [], responses: *metadata}
 
   /oauth/register:
     post:
@@ -112,19 +112,19 @@ paths:
         4XX: {$ref: "#/components/responses/OAuthError"}
 
   /agentline/mcp:
-    post: &rpc
+    post:
       tags: [agents]
       summary: MCP 2025-06-18, 2025-11-25 or 2026-07-28, in which each skill is a tool
-      security: [{}, {agent: [agentline]}, {signature: []}]
-      requestBody:
+      security: &agents [{}, {agent: [agentline]}, {signature: []}]
+      requestBody: &rpcBody
         description: One JSON-RPC 2.0 request, of at most 64 KiB and 64 levels.
         content: {application/json: {schema: {required: [jsonrpc, method]}}}
-      responses:
+      responses: &rpc
         "200": {$ref: "#/components/responses/RPC"}
         "202": {description: The request had no id and nothing was done.}
         default: {$ref: "#/components/responses/RPC"}
   /agentline/a2a:
-    post: {<<: *rpc, summary: "A2A, as 1.0 clients speak it or as the DMI contract does"}
+    post: {tags: [agents], summary: "A2A, as 1.0 clients speak it or as the DMI contract does", security: *agents, requestBody: *rpcBody, responses: *rpc}
 
   /receipts/{id}:
     parameters: &id [{$ref: "#/components/parameters/ID"}]
@@ -193,15 +193,15 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/tasks/{id}/approve:
     parameters: *id
-    post: &decide
+    post:
       tags: [owner]
       summary: Run a waiting task; 409 if it is no longer waiting
-      requestBody:
+      requestBody: &decision
         content: {application/json: {schema: {properties: {reason: {type: string, maxLength: 500, description: The caller sees it.}}}}}
       responses: *task
   /api/owner/tasks/{id}/deny:
     parameters: *id
-    post: {<<: *decide, summary: Reject a waiting task; 409 if it is no longer waiting}
+    post: {tags: [owner], summary: Reject a waiting task; 409 if it is no longer waiting, requestBody: *decision, responses: *task}
   /api/owner/messages:
     get:
       tags: [owner]
@@ -224,10 +224,10 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/meetings/{id}:
     parameters: *id
-    delete: &remove
+    delete:
       tags: [owner]
       summary: Cancel a meeting and free its time
-      responses:
+      responses: &remove
         "200": {$ref: "#/components/responses/Object"}
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/mandate:
@@ -290,17 +290,17 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/consents/{id}/approve:
     parameters: *id
-    post: &consent
+    post:
       tags: [owner]
       summary: Give a client a grant
-      requestBody:
+      requestBody: &consentBody
         content: {application/json: {schema: {properties: {vendor: {type: string, description: What the mandate will know the client by.}}}}}
-      responses:
+      responses: &consent
         "200": {description: Where the client's browser goes., content: {application/json: {schema: {required: [redirect]}}}}
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/consents/{id}/deny:
     parameters: *id
-    post: {<<: *consent, summary: Refuse a client}
+    post: {tags: [owner], summary: Refuse a client, requestBody: *consentBody, responses: *consent}
   /api/owner/grants:
     get:
       tags: [owner]
@@ -313,7 +313,7 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/grants/{id}:
     parameters: *id
-    delete: {<<: *remove, summary: Revoke a grant and its tokens}
+    delete: {tags: [owner], summary: Revoke a grant and its tokens, responses: *remove}
   /api/owner/keys:
     get:
       tags: [owner]
@@ -333,7 +333,7 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/keys/{id}:
     parameters: *id
-    delete: {<<: *remove, summary: Stop trusting a key}
+    delete: {tags: [owner], summary: Stop trusting a key, responses: *remove}
   /api/owner/feedback-keys:
     get:
       tags: [owner]
@@ -352,7 +352,7 @@ paths:
         4XX: {$ref: "#/components/responses/Error"}
   /api/owner/feedback-keys/{id}:
     parameters: *id
-    delete: {<<: *remove, summary: Revoke a feedback key}
+    delete: {tags: [owner], summary: Revoke a feedback key, responses: *remove}
 
 components:
   securitySchemes:
@@ -466,7 +466,7 @@ components:
         quiet:
           properties: {start: {$ref: "#/components/schemas/TimeOfDay"}, end: {$ref: "#/components/schemas/TimeOfDay"}, timeZone: {type: string}}
     Hours:
-      required: [start, end]
+      required: [days, start, end]
       additionalProperties: false
       properties:
         days: {type: array, items: {type: integer, minimum: 0, maximum: 6}, description: Sunday is 0.}
