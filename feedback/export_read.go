@@ -13,8 +13,11 @@ import (
 	"github.com/frontdesk/frontdesk/internal/textfile"
 )
 
-// maxRecordDepth allows for the two levels that inference can add.
-const maxRecordDepth = MaxDepth + 2
+// These allow for what inference and escaping can add to a body.
+const (
+	maxRecordDepth = MaxDepth + 2
+	maxLineBytes   = 6 * MaxBodyBytes
+)
 
 // readExport passes an export's record lines to each, which must not keep them,
 // until it fails. A fault in the framing is reported before that failure.
@@ -23,7 +26,7 @@ const maxRecordDepth = MaxDepth + 2
 // records: a byte-order mark, CRLF, blank lines at the end.
 func readExport(r io.Reader, each func(line int, record []byte) error) error {
 	lines := bufio.NewScanner(textfile.UTF8(r))
-	lines.Buffer(make([]byte, 64<<10), MaxImportBytes)
+	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	digest := sha256.New()
 	var last []byte // which is a record only if another line follows
 	var headerErr, recordErr error
@@ -47,7 +50,7 @@ func readExport(r io.Reader, each func(line int, record []byte) error) error {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return Errorf(TooLarge, "line %d: the line is over the limit of %d bytes", number+blank+1, MaxImportBytes)
+		return Errorf(TooLarge, "line %d: the line is over the limit of %d bytes", number+blank+1, maxLineBytes)
 	case err != nil:
 		return err
 	case number < 2:

@@ -6,10 +6,20 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"slices"
 )
 
+// CountExport counts an export's records, and checks them against its trailer.
+func CountExport(r io.Reader) (records int, err error) {
+	err = readExport(r, func(int, []byte) error {
+		records++
+		return nil
+	})
+	return records, err
+}
+
 // VerifyExport makes every check that an import would, on an export of any size,
-// and counts its records. partBytes is what [SplitExport] will be given.
+// and counts its records. Each must fit an import of partBytes on its own.
 func VerifyExport(r io.Reader, partBytes int) (records int, err error) {
 	err = readExport(r, func(_ int, record []byte) error {
 		records++
@@ -39,14 +49,16 @@ func fitsPart(record []byte, partBytes int) error {
 	return nil
 }
 
-// SplitExport passes an export to send in parts of at most partBytes. The digest
-// comes last, so a damaged export shows too late: call [VerifyExport] first.
+// SplitExport passes an export to send in parts of at most partBytes, or of one
+// record if that is larger. The digest comes last, so damage would show too late:
+// call [VerifyExport] first.
 func SplitExport(r io.Reader, partBytes int, send func(ExportPart) error) error {
 	var part ExportPart
 	var records bytes.Buffer
 	var sendErr error
 	flush := func() error {
-		part.Body = fmt.Appendf(nil, partHeader+"%s"+partTrailer, records.Bytes(), part.Records, sha256.Sum256(records.Bytes()))
+		trailer := fmt.Appendf(nil, partTrailer, part.Records, sha256.Sum256(records.Bytes()))
+		part.Body = slices.Concat([]byte(partHeader), records.Bytes(), trailer)
 		sendErr = send(part)
 		part = ExportPart{Offset: part.Offset + part.Records}
 		records.Reset()
@@ -59,7 +71,7 @@ func SplitExport(r io.Reader, partBytes int, send func(ExportPart) error) error 
 		records.Write(record)
 		records.WriteByte('\n')
 		part.Records++
-		return fitsPart(record, partBytes)
+		return nil
 	})
 	if err = cmp.Or(sendErr, err); err != nil {
 		return err

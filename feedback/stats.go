@@ -10,13 +10,15 @@ import (
 	"github.com/frontdesk/frontdesk/storage"
 )
 
-// DefaultTop is the number of recurring hashes that the contract gives unasked.
-const DefaultTop = 10
+// How many recurring hashes the contract gives unasked, and at most.
+const (
+	DefaultTop = 10
+	MaxTop     = 50
+)
 
 const (
 	maxGroupKeys = 3
 	maxGroups    = 100
-	maxTop       = 50
 )
 
 // Bucket is the step of a time series.
@@ -156,8 +158,8 @@ func (q StatsQuery) dimensions() (by []storage.FeedbackDimension, err error) {
 
 func (q StatsQuery) validate() error {
 	switch {
-	case q.Top < 0 || q.Top > maxTop:
-		return Invalidf("out_of_range", "?top", "top must be from 0 to %d, not %d", maxTop, q.Top)
+	case q.Top < 0 || q.Top > MaxTop:
+		return Invalidf("out_of_range", "?top", "top must be from 0 to %d, not %d", MaxTop, q.Top)
 	case q.Bucket != "" && q.Bucket != Daily && q.Bucket != Weekly:
 		return Invalidf("out_of_range", "?bucket", "bucket must be day or week, not %s", quoted(string(q.Bucket)))
 	default:
