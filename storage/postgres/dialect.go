@@ -156,4 +156,6 @@ func (db *database) lockID(name string) int64 {
 
 func (db *database) Broadcast(messages []sqlstore.Message) { db.relay.enqueue(messages) }
 
+func (*database) ParallelWrites() bool { return true }
+
 func (*database) SkipLocked() string { return " FOR UPDATE SKIP LOCKED" }

@@ -87,15 +87,13 @@ func (db *database) migrate(ctx context.Context) error {
 		return err
 	}
 	defer hangUp(guard)
-	if err := guard.QueryRow(ctx, `SELECT coalesce(current_schema(), '')`).Scan(&db.schema); err != nil {
-		return err
-	}
 	// Unlike a session's lock, this one cannot be left behind in a pooler.
 	tx, err := guard.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.lockID("migrations")); err != nil {
+	const lock int64 = 0x66726f6e7464736b // one for all schemas, which share pg_trgm
+	if err := tx.QueryRow(ctx, `SELECT coalesce(current_schema(), '') FROM pg_advisory_xact_lock($1)`, lock).Scan(&db.schema); err != nil {
 		return err
 	}
 	sqlDB := stdlib.OpenDBFromPool(db.pool)

@@ -41,6 +41,8 @@ func (db *database) Write([]string) (sqlstore.Tx, error) {
 // Broadcast has nothing to do: each process notices the commits of the others.
 func (*database) Broadcast([]sqlstore.Message) {}
 
+func (*database) ParallelWrites() bool { return false }
+
 func (*database) SkipLocked() string { return "" }
 
 // close ends with the writer, because the last connection folds the log into the file.

@@ -18,9 +18,11 @@ type Dialect interface {
 	// Read begins a transaction that sees one snapshot. ctx governs all of it.
 	Read(ctx context.Context, pace Pace) (Tx, error)
 
-	// Write begins a transaction that holds locks, which are sorted. The store
-	// runs one at a time.
+	// Write begins a transaction that holds locks, which are sorted.
 	Write(locks []string) (Tx, error)
+
+	// ParallelWrites reports whether writes with no lock in common can overlap.
+	ParallelWrites() bool
 
 	// Broadcast passes messages to the other replicas, without waiting.
 	Broadcast(messages []Message)
@@ -70,8 +72,8 @@ const (
 const MaxStalling = 8
 
 // Querier runs statements, which mark their parameters with "?". An
-// argument is nil, an int64, or bytes as a []byte or a string: nothing is stored
-// as text, so neither NUL nor a collation can matter.
+// argument is nil, an int64, or bytes as a []byte or a string. Keys and texts are
+// stored as bytes, so that neither NUL nor a collation can matter.
 type Querier interface {
 	// Exec may hold the statement back, and report its failure from a later call.
 	Exec(statement string, args ...any) error
@@ -108,21 +110,25 @@ func (m Message) Deliver(hub *pubsub.Hub) {
 // Row is one result. Its columns may be kept, but the row itself is reused.
 type Row []driver.Value
 
+func (r Row) value(column int) driver.Value {
+	if r == nil {
+		return nil
+	}
+	return r[column]
+}
+
 // Int returns a BIGINT column, with zero for NULL.
 func (r Row) Int(column int) int64 {
-	if column >= len(r) {
-		return 0
-	}
-	n, _ := r[column].(int64)
+	n, _ := r.value(column).(int64)
 	return n
 }
 
 // Bytes returns a column of bytes, with nil for NULL.
 func (r Row) Bytes(column int) []byte {
-	if text, ok := r[column].(string); ok {
+	if text, ok := r.value(column).(string); ok {
 		return []byte(text)
 	}
-	data, _ := r[column].([]byte)
+	data, _ := r.value(column).([]byte)
 	return data
 }
 

@@ -27,7 +27,7 @@ type feedbackTable struct{ store *Store }
 
 func (t feedbackTable) Update(ctx context.Context, fn func(storage.FeedbackTx) error) error {
 	erased := false
-	err := t.store.write(ctx, []string{feedbackLock}, func(g *group) error {
+	err := t.store.feedbackWriter.submit(ctx, []string{t.store.scoped(feedbackLock)}, func(g *group) error {
 		tx, err := g.feedback(t.store.namespace)
 		if err != nil {
 			return err

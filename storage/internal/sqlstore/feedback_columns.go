@@ -95,7 +95,7 @@ func (in inbox) eachFact(columns []column, ids []int64, each func(Row) error) er
 
 // factsAfter reads the columns of the next rows, up to a block's worth.
 func (in inbox) factsAfter(columns []column, id int64) (facts []Row, err error) {
-	err = in.db.Query(selectFacts(columns)+` > ? ORDER BY f.id LIMIT ?`, []any{in.namespace, id, int64(blockSize)}, collect(&facts))
+	err = in.db.Query(selectFacts(columns)+` > ? AND f.id <= ? ORDER BY f.id LIMIT ?`, []any{in.namespace, id, in.lastID, int64(blockSize)}, collect(&facts))
 	return facts, err
 }
 

@@ -142,7 +142,7 @@ func (in inbox) everything() (all selection, err error) {
 	stored.lastID = in.folded // the tail needs no chunk rebuilt: its ids say it all
 	err = stored.walk(patchy, []column{presentColumn}, func(b *block, chunks []chunk) { b.keep(&chunks[0], 1, 1, false) })
 	if err == nil && in.lastID > in.folded {
-		err = in.db.Query(selectFacts(nil)+` > ?`, []any{in.namespace, in.folded}, EachInt(all.add))
+		err = in.db.Query(selectFacts(nil)+` > ? AND f.id <= ?`, []any{in.namespace, in.folded, in.lastID}, EachInt(all.add))
 	}
 	return all.trimmed(), err
 }

@@ -44,9 +44,9 @@ type inbox struct {
 }
 
 func openInbox(db Querier, bodies Bodies, namespace string) (inbox, error) {
-	head, err := QueryRow(db, `SELECT (SELECT max(id) FROM frontdesk_feedback WHERE namespace = ?),
-		(SELECT last_id FROM frontdesk_feedback_heads WHERE namespace = ?),
-		(SELECT folded_id FROM frontdesk_feedback_heads WHERE namespace = ?)`, namespace, namespace, namespace)
+	head, err := QueryRow(db, `SELECT (SELECT max(id) FROM frontdesk_feedback WHERE namespace = ? AND id > folded AND id < folded + ?), skipped, folded
+		FROM (SELECT max(last_id) AS skipped, coalesce(max(folded_id), 0) AS folded FROM frontdesk_feedback_heads WHERE namespace = ?) AS head`,
+		namespace, int64(maxTail), namespace)
 	return inbox{db, bodies, namespace, max(head.Int(0), head.Int(1)), head.Int(2)}, err
 }
 

@@ -55,7 +55,7 @@ func (l List) Query(db Querier, leading []any, numbers []int64, each func(Row) e
 }
 
 // QueryRow returns the one row that a statement selects. If it selects none,
-// every integer of the result is zero.
+// the result is nil, which reads as all NULL.
 func QueryRow(db Querier, statement string, args ...any) (result Row, err error) {
 	err = db.Query(statement, args, func(row Row) error {
 		result = slices.Clone(row)

@@ -17,8 +17,10 @@ var ErrClosed = Unavailable(errors.New("the store is closed"))
 type Store struct {
 	dialect   Dialect
 	hub       *pubsub.Hub
-	writer    *writer
 	namespace string
+
+	// Where the database allows it these differ, so that a long import holds up no call.
+	writer, feedbackWriter *writer
 }
 
 var _ storage.FeedbackStore = (*Store)(nil)
@@ -28,6 +30,10 @@ var _ storage.FeedbackStore = (*Store)(nil)
 func New(dialect Dialect, hub *pubsub.Hub) *Store {
 	s := &Store{dialect: dialect, hub: hub}
 	s.writer = startWriter(dialect, s.publish)
+	s.feedbackWriter = s.writer
+	if dialect.ParallelWrites() {
+		s.feedbackWriter = startWriter(dialect, s.publish)
+	}
 	return s
 }
 
@@ -39,7 +45,10 @@ func In(s *Store, namespace string) *Store {
 }
 
 // Stop waits for the commit under way, and fails later writes in every namespace.
-func Stop(s *Store) { s.writer.stop() }
+func Stop(s *Store) {
+	s.writer.stop()
+	s.feedbackWriter.stop()
+}
 
 // View implements [storage.Store].
 func (s *Store) View(ctx context.Context, fn func(storage.Reader) error) error {
@@ -121,8 +130,12 @@ func (s *Store) Subscribe(ctx context.Context, topic string) <-chan []byte {
 // Ping reports whether the database can serve. While writes are failing, as on
 // a full disk, it tries one of its own, so it also notices the recovery.
 func (s *Store) Ping(ctx context.Context) error {
-	if s.writer.failing.Load() {
-		return s.write(ctx, nil, probeWrite)
+	for _, w := range []*writer{s.writer, s.feedbackWriter} {
+		if w.failing.Load() {
+			if err := w.submit(ctx, nil, probeWrite); err != nil {
+				return err
+			}
+		}
 	}
 	return s.View(ctx, func(r storage.Reader) error {
 		_, _, err := r.Get("")

@@ -3,7 +3,9 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -189,6 +191,9 @@ func (j *job) call(g *group) {
 	j.unwind = runtime.Goexit
 	defer func() {
 		if value := recover(); value != nil {
+			if fault, ok := value.(runtime.Error); ok {
+				value = fmt.Errorf("%w\n\n%s", fault, debug.Stack()) // nothing else says where it began
+			}
 			j.unwind = func() { panic(value) }
 		}
 	}()

@@ -25,7 +25,8 @@ CREATE TABLE frontdesk_feedback (
     resolution     BYTEA  NOT NULL,
     ref            BYTEA  NOT NULL,
     processed_by   BYTEA  NOT NULL,
-    PRIMARY KEY (namespace, id)
+    -- With the namespace first, the planner would read all of one that it thought small.
+    PRIMARY KEY (id, namespace)
 );
 
 CREATE UNIQUE INDEX frontdesk_feedback_uid ON frontdesk_feedback (uid);
@@ -44,7 +45,7 @@ CREATE TABLE frontdesk_feedback_bodies (
     summary    BYTEA  NOT NULL,
     context    BYTEA,
     payload    BYTEA  NOT NULL,
-    PRIMARY KEY (namespace, slot)
+    PRIMARY KEY (slot, namespace)
 );
 
 CREATE TABLE frontdesk_feedback_heads (
