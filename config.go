@@ -41,6 +41,7 @@ type Config struct {
 	Voice    []dmi.VoicePath     // the host's own paths for voice calls, for the manifest
 
 	Waypoint *WaypointConfig // nil leaves it out
+	Feedback *FeedbackConfig // nil leaves it out
 
 	// Policy can tighten any of the mandate's decisions; see [agentline.Config].
 	Policy func(context.Context, agentline.Call) (agentline.Decision, error)

@@ -9,10 +9,12 @@ import (
 
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/callerauth"
+	"github.com/frontdesk/frontdesk/adapters/feedbackhttp"
 	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
+	"github.com/frontdesk/frontdesk/feedback"
 	"github.com/frontdesk/frontdesk/internal/origin"
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/waypoint"
@@ -29,6 +31,10 @@ type Desk struct {
 	Keys     *signed.Keys   // the operators whose signatures the owner trusts
 	OAuth    *oauth.Server  // nil without an Owner, or if it is off
 	Waypoint *waypoint.Host // nil unless configured
+
+	// These two are nil unless feedback is configured.
+	Feedback    *feedback.Inbox
+	FeedbackAPI *feedbackhttp.Handler // Mount mounts it
 
 	chat          *waypointhttp.Handler
 	config        Config
@@ -55,7 +61,7 @@ func New(config Config) (*Desk, error) {
 		agents: adapters.NewLimiter(cmp.Or(config.AgentRate, adapters.DefaultAgentRate), config.TrustedProxies, config.Now),
 		crowd:  adapters.NewLimiter(cmp.Or(config.PublicRate, adapters.DefaultPublicRate), config.TrustedProxies, config.Now),
 	}
-	for _, wire := range []func() error{d.wireReceipts, d.wireIdentity, d.wireWaypoint, d.wireLine, d.wireDiscovery} {
+	for _, wire := range []func() error{d.wireReceipts, d.wireIdentity, d.wireWaypoint, d.wireLine, d.wireFeedback, d.wireDiscovery} {
 		if err := wire(); err != nil {
 			return nil, err
 		}

@@ -22,6 +22,7 @@ type commands struct {
 	Serve     serveCmd     `cmd:"" help:"Run a line."`
 	Call      callCmd      `cmd:"" help:"Call a skill on a line, and verify its receipts."`
 	Verify    verifyCmd    `cmd:"" help:"Check an export of receipts, or one receipt by its URL."`
+	Feedback  feedbackCmd  `cmd:"" help:"File, read, mark and move feedback, on any AgentFeedback server."`
 	RotateKey rotateKeyCmd `cmd:"" help:"Change a line's signing key."`
 	Backup    backupCmd    `cmd:"" help:"Copy the SQLite database, even while it is in use."`
 	Move      moveCmd      `cmd:"" help:"Move a stopped line from SQLite to PostgreSQL."`

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,6 +14,7 @@ import (
 	"github.com/frontdesk/frontdesk"
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/keyfile"
+	"github.com/frontdesk/frontdesk/adapters/probes"
 	"github.com/frontdesk/frontdesk/adapters/signin"
 	"github.com/frontdesk/frontdesk/agentline"
 )
@@ -45,6 +46,11 @@ func (c *serveCmd) Run(ctx context.Context, std streams) error {
 	if err != nil {
 		return err
 	}
+	feedbackKey, err := loadSecret(dir, "FRONTDESK_FEEDBACK_KEY", feedbackKeyFile)
+	if err != nil {
+		return err
+	}
+	config.Feedback = &frontdesk.FeedbackConfig{AdminKey: feedbackKey.value}
 	store, err := c.open(ctx)
 	if err != nil {
 		return err
@@ -65,11 +71,16 @@ func (c *serveCmd) Run(ctx context.Context, std streams) error {
 		return err
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "READY") })
-	if err := errors.Join(desk.Mount(mux), adapters.Mount(mux, owner)); err != nil {
+	ready := func(ctx context.Context) error {
+		_, err := desk.Receipts.Status(ctx) // fails on a replica whose key was rotated away
+		return cmp.Or(err, store.Ping(ctx))
+	}
+	health := probes.New(probes.Config{Ping: ready, Feedback: store.Feedback(), Outcomes: desk.FeedbackAPI.Outcomes, Logger: logger})
+	context.AfterFunc(ctx, health.Drain)
+	if err := errors.Join(desk.Mount(mux), adapters.Mount(mux, owner, health)); err != nil {
 		return err
 	}
-	if err := greet(ctx, std.out, config.Origin, owner, ownerToken); err != nil {
+	if err := greet(ctx, std.out, config.Origin, owner, ownerToken, feedbackKey); err != nil {
 		return err
 	}
 
@@ -78,7 +89,7 @@ func (c *serveCmd) Run(ctx context.Context, std streams) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	background.Go(func() { desk.Run(ctx) })
-	return serveUntil(ctx, listener, mux, logger)
+	return serveUntil(ctx, listener, health.Measure(desk.FeedbackAPI.Before(mux)), logger)
 }
 
 // secret is a value, and where its owner can find it.
