@@ -8,11 +8,7 @@ import (
 	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
 )
 
-const search = `SELECT id FROM frontdesk_feedback_bodies WHERE namespace = ? AND search LIKE ?`
-
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-func containing(text string) string { return "%" + likeEscaper.Replace(text) + "%" }
 
 // Place gives each body its row's id for a slot.
 func (*database) Place(_ sqlstore.Querier, ids []int64) ([]int64, error) { return ids, nil }
@@ -28,11 +24,14 @@ func (*database) Tend(sqlstore.Querier, int) error { return nil }
 func (*database) Scrub() {}
 
 func (*database) Search(db sqlstore.Querier, namespace, text string, found func(int64)) error {
-	return db.Query(search, []any{namespace, containing(text)}, sqlstore.EachInt(found))
+	return db.Query(`SELECT id FROM frontdesk_feedback_bodies WHERE namespace = ? AND search LIKE ?`,
+		[]any{namespace, "%" + likeEscaper.Replace(text) + "%"}, sqlstore.EachInt(found))
 }
 
+// SearchAmong avoids LIKE, for which the planner would read the whole trigram index.
 func (*database) SearchAmong(db sqlstore.Querier, namespace, text string, ids []int64, found func(int64)) error {
-	return db.Query(search+` AND slot = ANY (?)`, []any{namespace, containing(text), ids}, sqlstore.EachInt(found))
+	return db.Query(`SELECT id FROM frontdesk_feedback_bodies WHERE namespace = ? AND slot = ANY (?) AND strpos(search, ?) > 0`,
+		[]any{namespace, ids, text}, sqlstore.EachInt(found))
 }
 
 func (db *database) Usage(ctx context.Context) (storage.FeedbackUsage, error) {

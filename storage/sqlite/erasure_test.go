@@ -54,6 +54,7 @@ func secretsOnDisk(t *testing.T, path string) map[int64]bool {
 }
 
 func TestErasedTextLeavesNoCopy(t *testing.T) {
+	t.Parallel()
 	const count = 4500
 	path := tempPath(t)
 	table := open(t, path).Feedback()
@@ -93,6 +94,7 @@ func TestErasedTextLeavesNoCopy(t *testing.T) {
 }
 
 func TestErasedTextLeavesTheIndex(t *testing.T) {
+	t.Parallel()
 	path := tempPath(t)
 	table := open(t, path).Feedback()
 	fill(t, table, 2048)

@@ -55,14 +55,17 @@ func read(t *testing.T, path string) []byte {
 }
 
 func TestStore(t *testing.T) {
+	t.Parallel()
 	storagetest.Run(t, func(t *testing.T) storage.Store { return open(t, tempPath(t)) })
 }
 
 func TestFeedback(t *testing.T) {
+	t.Parallel()
 	storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return open(t, tempPath(t)) })
 }
 
 func TestLargeFeedback(t *testing.T) {
+	t.Parallel()
 	storagetest.RunLargeFeedback(t, open(t, tempPath(t)))
 }
 

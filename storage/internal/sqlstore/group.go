@@ -45,7 +45,7 @@ func (g *group) records(namespace string) *recordBuffer {
 		if g.buffers == nil {
 			g.buffers = map[string]*recordBuffer{}
 		}
-		g.buffers[namespace] = &recordBuffer{table: table{g, namespace}}
+		g.buffers[namespace] = &recordBuffer{table: table{g, namespace}, read: map[string]change{}}
 	}
 	return g.buffers[namespace]
 }

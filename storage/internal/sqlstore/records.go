@@ -54,10 +54,25 @@ func (t table) Scan(keys storage.Range) ([]storage.Record, error) {
 type recordBuffer struct {
 	table   table
 	changes changes
+
+	// Jobs tend to read the same few settings. Every job was waiting, and every
+	// lock was held, before the first read, so its answer is fresh enough for all.
+	read map[string]change
 }
 
 func (b *recordBuffer) Get(key string) ([]byte, bool, error) {
-	return b.changes.get(b.table, key)
+	known, ok := b.changes.Get(key)
+	if !ok {
+		known, ok = b.read[key]
+	}
+	if ok {
+		return known.value, !known.deleted, nil
+	}
+	value, found, err := b.table.Get(key)
+	if err == nil {
+		b.read[key] = change{value: value, deleted: !found}
+	}
+	return value, found, err
 }
 
 func (b *recordBuffer) Scan(keys storage.Range) ([]storage.Record, error) {
@@ -80,6 +95,7 @@ func (b *recordBuffer) flush() (err error) {
 		return err == nil
 	})
 	b.changes.Clear()
+	clear(b.read)
 	if err != nil {
 		return err
 	}

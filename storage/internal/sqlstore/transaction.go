@@ -20,13 +20,6 @@ type change struct {
 // changes lie over the records of another reader.
 type changes struct{ btree.Map[string, change] }
 
-func (c *changes) get(below storage.Reader, key string) ([]byte, bool, error) {
-	if changed, ok := c.Get(key); ok {
-		return changed.value, !changed.deleted, nil
-	}
-	return below.Get(key)
-}
-
 func (c *changes) scan(below storage.Reader, keys storage.Range) ([]storage.Record, error) {
 	low, high := keys.Bounds()
 	var written []storage.Record
@@ -75,7 +68,10 @@ type transaction struct {
 }
 
 func (tx *transaction) Get(key string) ([]byte, bool, error) {
-	return tx.changes.get(tx.earlier, key)
+	if changed, ok := tx.changes.Get(key); ok {
+		return changed.value, !changed.deleted, nil
+	}
+	return tx.earlier.Get(key)
 }
 
 func (tx *transaction) Scan(keys storage.Range) ([]storage.Record, error) {
