@@ -83,6 +83,11 @@ type Config struct {
 	// and must be on Store. With none, there are no receipts.
 	Chain *receipts.Chain
 
+	// RetentionDays says after how many days without a change a conversation, or a plan
+	// outside any, is deleted. One with a plan that has work left or needs attention
+	// stays. Nil or zero keeps everything.
+	RetentionDays func(ctx context.Context) (int, error)
+
 	// Disable takes capabilities out of those that this Config makes possible.
 	Disable []Capability
 

@@ -26,8 +26,9 @@ func (s Session) Create(ctx context.Context, request CreateConversation) (_ Conv
 	}
 	creation := "waypoint/creation/" + storage.Digest(s.principal, request.ClientCreationID)
 	id, err := storage.Write(ctx, s.host.config.Store, []string{creation}, func(tx storage.Tx) (string, error) {
+		c := new(*c) // a transaction may run again
 		if request.ClientCreationID == "" {
-			return c.ID, c.save(tx)
+			return c.ID, s.host.saveConversation(tx, c)
 		}
 		earlier, found, err := tx.Get(creation)
 		if err != nil || found {
@@ -35,7 +36,7 @@ func (s Session) Create(ctx context.Context, request CreateConversation) (_ Conv
 		}
 		c.Creation = creation
 		tx.Put(creation, []byte(c.ID))
-		return c.ID, c.save(tx)
+		return c.ID, s.host.saveConversation(tx, c)
 	})
 	if err != nil || id == c.ID {
 		return Conversation{Protocol: s.protocol(c), Summary: c.Summary}, err == nil, err

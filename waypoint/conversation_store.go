@@ -16,6 +16,7 @@ type conversation struct {
 	Principal   string `json:"principal"`
 	Protocol    string `json:"protocol"`
 	CreatedAt   int64  `json:"createdAt"`
+	ChangedAt   int64  `json:"changedAt"`
 	Creation    string `json:"creation,omitzero"` // the key that its clientCreationId is under
 	Size        int    `json:"size,omitzero"`     // nodes are numbered from 1 to Size
 	Tip         int    `json:"tip,omitzero"`
@@ -106,11 +107,13 @@ func (h *Host) changeConversation(ctx context.Context, principal, id string, cha
 		if err := change(tx, c); err != nil {
 			return err
 		}
-		return c.save(tx)
+		return h.saveConversation(tx, c)
 	})
 }
 
-func (c *conversation) save(tx storage.Tx) error {
+func (c *conversation) job() job { return job{Principal: c.Principal, Conversation: c.ID} }
+
+func (h *Host) saveConversation(tx storage.Tx, c *conversation) error {
 	if c.Writing == nil && c.Served < c.Prompts {
 		c.Writing = &reply{}
 	}
@@ -118,7 +121,8 @@ func (c *conversation) save(tx storage.Tx) error {
 	if c.Writing != nil {
 		due = max(c.Writing.Lease, atOnce)
 	}
-	reschedule(tx, job{Principal: c.Principal, Conversation: c.ID}, &c.Due, due)
+	reschedule(tx, c.job(), &c.Due, due)
+	h.markActive(tx, c.job(), &c.ChangedAt)
 	return storage.Save(tx, conversationsKey(c.Principal)+c.ID, c)
 }
 

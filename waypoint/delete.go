@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/frontdesk/frontdesk/storage"
@@ -12,6 +13,11 @@ import (
 // DeleteConversation erases a user's conversation with its messages and plans. Their
 // receipts stay. It refuses while a plan is running, or a timed one has work left.
 func (h *Host) DeleteConversation(ctx context.Context, principal, id string) error {
+	return h.deleteConversation(ctx, principal, id, math.MaxInt64, func(*plan) bool { return false })
+}
+
+// deleteConversation spares one that has changed after cutoff, or has a plan in use.
+func (h *Host) deleteConversation(ctx context.Context, principal, id string, cutoff int64, inUse func(*plan) bool) error {
 	var families, locks []string
 	err := h.readConversation(ctx, principal, id, func(r storage.Reader, c *conversation) (err error) {
 		families, err = c.families(r)
@@ -28,15 +34,19 @@ func (h *Host) DeleteConversation(ctx context.Context, principal, id string) err
 		if err != nil {
 			return err
 		}
+		if c.ChangedAt > cutoff {
+			return errRetained
+		}
 		if now, err := c.families(tx); err != nil || !slices.Equal(now, families) {
 			return cmp.Or[error](err, errPlanState.because("a plan was added meanwhile"))
 		}
 		for _, family := range families {
-			if err := deleteFamily(tx, family); err != nil {
+			if err := deleteFamily(tx, family, inUse); err != nil {
 				return err
 			}
 		}
-		reschedule(tx, job{Principal: principal, Conversation: id}, &c.Due, 0)
+		reschedule(tx, c.job(), &c.Due, 0)
+		tx.Delete(c.job().activityKey(c.ChangedAt))
 		tx.Delete(conversationsKey(principal) + id)
 		if c.Creation != "" {
 			tx.Delete(c.Creation)
@@ -51,7 +61,7 @@ func (c *conversation) families(r storage.Reader) ([]string, error) {
 	return storage.LoadRange[string](r, storage.Range{Prefix: c.key("family")})
 }
 
-func deleteFamily(tx storage.Tx, family string) error {
+func deleteFamily(tx storage.Tx, family string, inUse func(*plan) bool) error {
 	plans, err := storage.LoadRange[plan](tx, storage.Range{Prefix: planKey(family)})
 	if err != nil {
 		return err
@@ -60,6 +70,12 @@ func deleteFamily(tx storage.Tx, family string) error {
 		p := &plans[i]
 		if p.state() == Running || p.state() == Submitted && p.Window.Stage != StageOver {
 			return errPlanState.because("the plan %s has work left; stop it first", p.ID)
+		}
+		if inUse(p) {
+			return errRetained
+		}
+		if p.Proposal != "" {
+			tx.Delete(p.Proposal)
 		}
 		reschedule(tx, job{Plan: p.ID}, &p.Due, 0)
 		tx.Delete(p.attentionKey())

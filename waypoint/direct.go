@@ -140,7 +140,9 @@ func (h *Host) Propose(ctx context.Context, principal, key string, proposal Prop
 			return p, err
 		}
 		p := *fresh
+		p.Proposal = index
 		h.open(&p)
+		h.markActive(tx, job{Plan: p.ID}, &p.ChangedAt)
 		return &p, errors.Join(h.savePlan(tx, &p), storage.Save(tx, index, proposed{p.ID, content}))
 	}))
 }

@@ -170,9 +170,9 @@ func (s Session) RunFlow(ctx context.Context, id string, run RunFlow) (FlowRun, 
 		c := s.newConversation(summary.Title, "")
 		if p == nil {
 			_, err := s.addUserMessage(tx, c, message)
-			return FlowRun{ConversationID: c.ID}, errors.Join(err, c.save(tx))
+			return FlowRun{ConversationID: c.ID}, errors.Join(err, h.saveConversation(tx, c))
 		}
-		if err := errors.Join(h.postPlan(tx, c, p), c.save(tx)); err != nil {
+		if err := errors.Join(h.postPlan(tx, c, p), h.saveConversation(tx, c)); err != nil {
 			return FlowRun{}, err
 		}
 		record, err := recordOf(loadPlan(tx, p.ID, allSteps))

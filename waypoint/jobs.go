@@ -82,11 +82,14 @@ func (h *Host) Sweep(ctx context.Context) error {
 		for _, j := range jobs {
 			err = errors.Join(err, h.do(ctx, j))
 		}
-		if err != nil || len(jobs) == 0 {
+		if err != nil {
 			return err
 		}
+		if len(jobs) == 0 {
+			break
+		}
 	}
-	return nil
+	return h.applyRetention(ctx)
 }
 
 // Run does the host's work as it falls due, until ctx ends. It then lets steps in
@@ -95,6 +98,7 @@ func (h *Host) Sweep(ctx context.Context) error {
 func (h *Host) Run(ctx context.Context) error {
 	crew := crew{host: h, again: map[job]bool{}}
 	defer crew.Wait()
+	crew.Go(func() { h.keepRetention(ctx) })
 	hints := h.config.Store.Subscribe(ctx, workTopic)
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()

@@ -16,6 +16,8 @@ type plan struct {
 	Message      string                `json:"message,omitzero"` // the one that shows it; with none it is not announced
 	Protocol     string                `json:"protocol"`
 	CreatedAt    int64                 `json:"createdAt"`
+	ChangedAt    int64                 `json:"changedAt"`
+	Proposal     string                `json:"proposal,omitzero"` // the key that makes [Host.Propose] idempotent
 	Proposer     receipts.Counterparty `json:"proposer,omitzero"`
 
 	Steps    []step  `json:"-"`

@@ -113,7 +113,7 @@ func (h *Host) changePlanUnder(ctx context.Context, locks []string, id string, s
 // frames, and the plan that it was made from.
 func (h *Host) savePlan(tx storage.Tx, p *plan) error {
 	before, now := p.seen, p.appearance()
-	p.seen = now
+	p.seen, p.ChangedAt = now, h.now()
 	err := p.saveSteps(tx, before.state == "")
 	if partial := slices.ContainsFunc(p.Steps, func(s step) bool { return !s.loaded() }); err == nil && partial && (now != before || now.state != Running) {
 		err = p.loadSteps(tx, allSteps)

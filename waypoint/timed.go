@@ -222,7 +222,7 @@ func (h *Host) postNews(ctx context.Context, seen *plan) error {
 		}
 		p.Window.News = nil
 		announce(tx, c.ID, staleConversation)
-		return errors.Join(err, c.save(tx))
+		return errors.Join(err, h.saveConversation(tx, c))
 	})
 	return err
 }

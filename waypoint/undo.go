@@ -149,7 +149,7 @@ func (h *Host) store(tx storage.Tx, p plan) error {
 	if err != nil {
 		return err
 	}
-	return c.save(tx)
+	return h.saveConversation(tx, c)
 }
 
 // reversal returns a plan, not yet stored, that reverses p's successful steps, last first.

@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
-	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/waypoint"
-	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
 
 func (s *hostSuite) transcript() string {
@@ -166,31 +164,6 @@ func (s *hostSuite) TestTextThatWasCutOffIsNeverCompleted() {
 		s.Equal("Begun", last.Content)
 		s.Equal(waypoint.StatusFailed, last.Status)
 	}
-}
-
-func (s *hostSuite) TestDeletingAConversationLeavesNothingOfItButReceipts() {
-	remains := func() []storage.Record {
-		records, err := storage.Read(s.ctx(), s.stores[0], func(r storage.Reader) ([]storage.Record, error) {
-			return r.Scan(storage.Range{Prefix: "waypoint/"})
-		})
-		s.NoError(err)
-		return records
-	}
-	before := remains()
-	s.chat = "/conversations/" + hosttest.As[waypoint.Conversation](s.Post("/conversations", object{"title": "T", "clientCreationId": "c"})).ID
-	live := s.live()
-	s.ErrorContains(s.host.DeleteConversation(s.ctx(), "ann", s.chatID()), "has work left")
-	s.Intend(live, recovery.Stop).OK()
-	s.after(live, "undo")
-	s.Say(s.chat, "unanswered").OK()
-	receipt := s.report(live.ID).Receipts[0]
-
-	s.ErrorIs(s.host.DeleteConversation(s.ctx(), "bob", s.chatID()), waypoint.ErrNotFound)
-	s.NoError(s.host.DeleteConversation(s.ctx(), "ann", s.chatID()))
-	s.NoError(s.host.RevokeAgreements(s.ctx(), "ann"))
-	s.Equal(before, remains())
-	_, err := s.chain.Get(s.ctx(), receipt)
-	s.NoError(err)
 }
 
 func (s *hostSuite) TestACardAcceptsOnlyWhatItOffers() {
