@@ -1,12 +1,12 @@
 package frontdesk
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"github.com/frontdesk/frontdesk/adapters/feedbackhttp"
 	"github.com/frontdesk/frontdesk/adapters/feedbackowner"
+	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/feedback"
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -31,10 +31,7 @@ func (d *Desk) wireFeedback() (err error) {
 	}
 	d.Feedback, err = feedback.New(feedback.Config{
 		Store: store, AdminKey: c.Feedback.AdminKey, Kinds: c.Feedback.Kinds, Chain: d.Receipts, Now: c.Now, Rand: c.Rand,
-		RetentionDays: func(ctx context.Context) (int, error) {
-			settings, err := d.Line.Settings(ctx)
-			return settings.Retention.FeedbackDays, err
-		},
+		RetentionDays: d.retention(func(r agentline.Retention) int { return r.FeedbackDays }),
 	})
 	if err != nil {
 		return err

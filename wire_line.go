@@ -55,3 +55,11 @@ func (d *Desk) wireDiscovery() error {
 	}
 	return d.serve(d.crowd.Public(linehttp.Discovery(publisher, c.Logger)), nil)
 }
+
+// retention reads one of the owner's retention settings each time it is needed.
+func (d *Desk) retention(days func(agentline.Retention) int) func(context.Context) (int, error) {
+	return func(ctx context.Context) (int, error) {
+		settings, err := d.Line.Settings(ctx)
+		return days(settings.Retention), err
+	}
+}

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
+	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/bridge"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
 // WaypointConfig adds conversations and confirmed plans to a desk.
 type WaypointConfig struct {
-	// Host gets its Store, Chain, Now, Rand and Logger from the desk.
+	// Host gets its Store, Chain, Now, Rand and Logger from the desk, and its
+	// RetentionDays, if unset, from the owner's settings.
 	Host waypoint.Config
 
 	// HTTP is mounted if it has a User. Its Prefix is "/waypoint" when empty; "/" is the root.
@@ -32,6 +34,9 @@ func (d *Desk) wireWaypoint() (err error) {
 	}
 	host := c.Waypoint.Host
 	host.Store, host.Chain, host.Now, host.Rand, host.Logger = c.Store, d.Receipts, c.Now, c.Rand, c.Logger
+	if host.RetentionDays == nil {
+		host.RetentionDays = d.retention(func(r agentline.Retention) int { return r.ConversationDays })
+	}
 	if d.Waypoint, err = waypoint.New(host); err != nil {
 		return err
 	}
