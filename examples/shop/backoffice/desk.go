@@ -56,8 +56,8 @@ func manifest() []waypoint.Operation {
 		Fields:  map[string]waypoint.Tier{"id": low, "name": low, "description": low, "price": low, "stock": low, "archived": low, "etag": low},
 		Returns: []string{"id", "name", "description", "price", "stock", "archived", "etag"},
 	}, {
-		ID: "products.update", Title: "Update product", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
-		Fields: editable, Undo: waypoint.UndoCompareAndSet,
+		ID: "products.update", Title: "Update", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
+		Fields: editable, Undo: waypoint.UndoCompareAndSet, RowLabel: "name",
 	}, {
 		ID: "products.set-cost", Title: "Update cost", Kind: waypoint.KindUpdate, Method: "PATCH", Path: product,
 		Fields: map[string]waypoint.Tier{"cost": waypoint.Sensitive}, Undo: waypoint.UndoCompareAndSet, StepUp: true,

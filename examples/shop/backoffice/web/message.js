@@ -10,13 +10,14 @@ const endings = { stopped: 'You stopped this reply.', failed: 'This reply failed
 export function messageView(conversationId) {
   const text = h('div', { class: 'prose' }), blocks = h('div', { class: 'stack' }), footer = h('footer', {});
   const element = h('article', {}, text, blocks, footer);
-  let drawn = new Map();
+  let drawn = new Map(), last;
 
   function drawText({ role, content, sources }) {
     fill(text, role === 'user' ? h('p', {}, content) : markdown(content, sources));
   }
 
   function draw(message) {
+    if (last === (last = JSON.stringify(message))) return;
     element.className = `message ${message.role} ${message.status ?? ''}`;
     drawText(message);
     drawn = new Map(message.blocks.map((block) => {

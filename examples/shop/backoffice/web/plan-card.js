@@ -8,7 +8,10 @@ import { confirm, readPlan, run, sendIntent } from './waypoint/plans.js';
 const cards = new Map();
 
 export function planCard(id, title) {
-  if (!cards.has(id)) cards.set(id, { title, element: h('section', { class: 'card plan stack' }) });
+  if (!cards.has(id)) {
+    const body = h('div', { class: 'stack' }), buttons = h('div', { class: 'actions' });
+    cards.set(id, { title, body, buttons, element: h('section', { class: 'card plan stack' }, body, buttons) });
+  }
   refresh(id).catch((error) => toast(error.message));
   return cards.get(id).element;
 }
@@ -22,7 +25,7 @@ async function refresh(id) {
   const record = await readPlan(id);
   // A plan keeps its phase when it is undone: the undo is a plan of its own.
   const undo = record.undoPlanId && await readPlan(record.undoPlanId);
-  show({ ...record, undone: undo?.recovery?.phase === 'completed' });
+  show(undo?.recovery?.phase === 'completed' ? { ...record, undone: true } : record);
 }
 
 function show(record) {
@@ -31,13 +34,16 @@ function show(record) {
   card.record = record;
   const [tone, status, explanation] = describe(record);
   card.element.dataset.status = status;
-  fill(card.element,
+  fill(card.body,
     h('header', {}, h('h3', {}, record.confirmation?.heading ?? card.title), h('span', { class: `badge ${tone}` }, status)),
     record.confirmation ? review(record.confirmation) : steps(record),
-    h('p', { class: 'muted' }, [progress(record), explanation].filter(Boolean).join(' ')),
-    h('div', { class: 'actions' }, actions(record)));
+    h('p', { class: 'muted' }, [progress(record), explanation].filter(Boolean).join(' ')));
+  // A button that is replaced under the mouse loses the click, so Stop stays put while steps come in.
+  if (!isRunning(record) || !isRunning(shown)) fill(card.buttons, actions(record));
   if (shown && record.outcomes.length > shown.outcomes.length) showProducts();
 }
+
+const isRunning = (record) => record?.recovery?.phase === 'forward-active';
 
 const stopped = {
   'connection-lost': 'The page that was running it went away.',
@@ -45,7 +51,10 @@ const stopped = {
   'step-up-failed': 'No valid code was given.',
 };
 
-function describe({ state, reason, undone, recovery: view }) {
+const stages = { waiting: ['busy', 'Scheduled'], applying: ['busy', 'Starting'], 'in-force': ['good', 'In force'], restoring: ['busy', 'Ending'], over: ['plain', 'Over'] };
+
+function describe({ state, stage, reason, undone, recovery: view }) {
+  if (stage) return stages[stage];
   if (undone) return ['plain', 'Undone'];
   if (view?.sealed) return ['good', 'Kept', 'These changes are final.'];
   if (state === 'awaiting-confirmation') return ['ask', 'Review', reason];
@@ -58,7 +67,7 @@ function describe({ state, reason, undone, recovery: view }) {
     'left-known': ['plain', 'Left', 'Left as it stands. You can still undo it, or keep it for good.'],
     'left-unconfirmed': ['warn', 'Left', unknown],
     'left-reopened': ['warn', 'Reopened', 'More is known than when you left this plan.'],
-  }[view?.phase] ?? ['plain', state === 'submitted' ? 'Timed' : state, reason];
+  }[view?.phase] ?? ['plain', state, reason];
 }
 
 function progress({ recovery: view }) {
@@ -104,7 +113,7 @@ const refusals = {
 };
 
 function actions(record) {
-  const { id, state, recovery: view } = record;
+  const { id, stage, recovery: view } = record;
   const action = (label, work, style) => button(label, () => work().finally(() => refresh(id)), { class: style });
   const command = (label, name) => action(label, () => post(path`/plans/${id}/${name}`));
   const intent = (label, kind, style) => action(label, async () => {
@@ -119,9 +128,10 @@ function actions(record) {
       view ? intent('Cancel', 'cancel-initial') : command('Cancel', 'stop'),
     ];
   }
-  if (state === 'submitted' && Date.parse(record.plan.start) > Date.now()) return command('Cancel', 'stop');
+  if (stage === 'waiting') return command('Cancel', 'stop');
+  if (stage === 'in-force') return command('End now', 'stop');
   if (!view?.executionId || view.sealed || record.undone) return [];
-  if (view.phase === 'forward-active') return intent('Stop', 'stop', 'danger');
+  if (isRunning(record)) return intent('Stop', 'stop', 'danger');
   const known = view.unknownCount === 0;
   return [
     known && view.phase !== 'left-reopened' && intent('Keep', 'keep', view.phase === 'readback' && 'primary'),
