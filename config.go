@@ -43,6 +43,12 @@ type Config struct {
 	Waypoint *WaypointConfig // nil leaves it out
 	Feedback *FeedbackConfig // nil leaves it out
 
+	Pages PagesConfig
+
+	// Alerts are the receivers, each under a lasting name, that hear of waiting
+	// requests, consents, messages and urgent calls; see package alerts.
+	Alerts map[string]agentline.Notifier
+
 	// Policy can tighten any of the mandate's decisions; see [agentline.Config].
 	Policy func(context.Context, agentline.Call) (agentline.Decision, error)
 

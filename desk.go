@@ -12,6 +12,7 @@ import (
 	"github.com/frontdesk/frontdesk/adapters/feedbackhttp"
 	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
 	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/agentline/alerts"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
 	"github.com/frontdesk/frontdesk/feedback"
@@ -37,6 +38,7 @@ type Desk struct {
 	FeedbackAPI *feedbackhttp.Handler // Mount mounts it
 
 	chat          *waypointhttp.Handler
+	outbox        *alerts.Outbox
 	config        Config
 	agents, crowd adapters.Limiter
 	callers       *callerauth.Authenticator
@@ -61,7 +63,9 @@ func New(config Config) (*Desk, error) {
 		agents: adapters.NewLimiter(cmp.Or(config.AgentRate, adapters.DefaultAgentRate), config.TrustedProxies, config.Now),
 		crowd:  adapters.NewLimiter(cmp.Or(config.PublicRate, adapters.DefaultPublicRate), config.TrustedProxies, config.Now),
 	}
-	for _, wire := range []func() error{d.wireReceipts, d.wireIdentity, d.wireWaypoint, d.wireLine, d.wireFeedback, d.wireDiscovery} {
+	for _, wire := range []func() error{ // each may use what the earlier ones made
+		d.wireReceipts, d.wireAlerts, d.wireIdentity, d.wireWaypoint, d.wireLine, d.wireFeedback, d.wireDiscovery, d.wirePages,
+	} {
 		if err := wire(); err != nil {
 			return nil, err
 		}

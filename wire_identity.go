@@ -16,7 +16,7 @@ func (d *Desk) wireIdentity() (err error) {
 
 	if c.Owner != nil && !c.OAuth.Off { // with no owner, nobody could consent
 		d.OAuth, err = oauth.New(oauth.Config{
-			Store: c.Store, Chain: d.Receipts, Origin: c.Origin,
+			Store: c.Store, Chain: d.Receipts, Origin: c.Origin, OnConsent: d.queueConsentAlert,
 			RedirectSchemes: c.OAuth.RedirectSchemes, RefreshGrace: c.OAuth.RefreshGrace, Now: c.Now, Rand: c.Rand,
 		})
 		if err != nil {

@@ -27,7 +27,7 @@ func (d *Desk) wireLine() (err error) {
 	c := d.config
 	d.Line, err = agentline.New(agentline.Config{
 		Store: c.Store, Chain: d.Receipts, Skills: c.Skills, Builtins: c.Builtins, Policy: c.Policy, Credentials: d.credentials,
-		Now: c.Now, Rand: c.Rand, Logger: c.Logger,
+		OnAlert: d.queueAlert, Now: c.Now, Rand: c.Rand, Logger: c.Logger,
 	})
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (d *Desk) wireDiscovery() error {
 	c := d.config
 	publisher, err := dmi.New(dmi.Config{
 		Line: d.Line, Chain: d.Receipts, Origin: c.Origin, Handle: c.Handle, Name: c.Name,
-		OAuth: d.OAuth != nil, Signatures: true, RequireAuth: c.RequireAuth, Voice: c.Voice, Now: c.Now,
+		OAuth: d.OAuth != nil, Signatures: true, Door: !c.Pages.NoDoor, RequireAuth: c.RequireAuth, Voice: c.Voice, Now: c.Now,
 	})
 	if err != nil {
 		return err

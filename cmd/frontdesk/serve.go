@@ -7,80 +7,48 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/frontdesk/frontdesk"
 	"github.com/frontdesk/frontdesk/adapters"
-	"github.com/frontdesk/frontdesk/adapters/keyfile"
+	"github.com/frontdesk/frontdesk/adapters/console"
 	"github.com/frontdesk/frontdesk/adapters/probes"
 	"github.com/frontdesk/frontdesk/adapters/signin"
-	"github.com/frontdesk/frontdesk/agentline"
 )
 
 type serveCmd struct {
 	Addr       string `default:"127.0.0.1:8787" help:"Where to listen."`
 	storeFlags `embed:""`
 	lineFlags  `embed:""`
+	ownerFlags `embed:""`
 }
 
 func (c *serveCmd) Run(ctx context.Context, std streams) error {
-	logger := slog.New(slog.NewTextHandler(std.err, nil))
 	listener, err := net.Listen("tcp", c.Addr)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-
-	dir, err := c.dir()
-	if err != nil {
-		return err
-	}
 	config := c.config(originOf(c.Addr, listener))
-	config.Logger, config.Builtins = logger, &agentline.Builtins{}
-	if config.Key, err = keyfile.LoadOrCreate(dir); err != nil {
+	config.Logger = slog.New(slog.NewTextHandler(std.err, nil))
+	if err := c.connect(ctx, &config); err != nil {
 		return err
 	}
-	ownerToken, err := loadSecret(dir, "FRONTDESK_OWNER_TOKEN", "owner-token")
+	secrets, err := c.loadSecrets()
 	if err != nil {
 		return err
 	}
-	feedbackKey, err := loadSecret(dir, "FRONTDESK_FEEDBACK_KEY", feedbackKeyFile)
-	if err != nil {
-		return err
-	}
-	config.Feedback = &frontdesk.FeedbackConfig{AdminKey: feedbackKey.value}
 	store, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	config.Store = store
-	owner, err := signin.New(signin.Config{
-		Store: store, Origin: config.Origin, Name: config.Name, Token: ownerToken.value, Proxies: config.TrustedProxies, Logger: logger,
-		Home: "/console", CookiePaths: []string{"/console", "/consent", "/api/owner"},
-	})
-	if err != nil {
-		return err
-	}
-	config.Owner, config.SignInURL = owner.Owner, signin.Path
 
-	desk, err := frontdesk.New(config)
+	server, err := newServer(config, store, secrets)
 	if err != nil {
 		return err
 	}
-	mux := http.NewServeMux()
-	ready := func(ctx context.Context) error {
-		_, err := desk.Receipts.Status(ctx) // fails on a replica whose key was rotated away
-		return cmp.Or(err, store.Ping(ctx))
-	}
-	health := probes.New(probes.Config{Ping: ready, Feedback: store.Feedback(), Outcomes: desk.FeedbackAPI.Outcomes, Logger: logger})
-	context.AfterFunc(ctx, health.Drain)
-	if err := errors.Join(desk.Mount(mux), adapters.Mount(mux, owner, health)); err != nil {
-		return err
-	}
-	if err := greet(ctx, std.out, config.Origin, owner, ownerToken, feedbackKey); err != nil {
+	if err := greet(ctx, std.out, config.Origin, server.signIn, secrets); err != nil {
 		return err
 	}
 
@@ -88,19 +56,42 @@ func (c *serveCmd) Run(ctx context.Context, std streams) error {
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	background.Go(func() { desk.Run(ctx) })
-	return serveUntil(ctx, listener, health.Measure(desk.FeedbackAPI.Before(mux)), logger)
+	context.AfterFunc(ctx, server.probes.Drain)
+	background.Go(func() { server.desk.Run(ctx) })
+	return serveUntil(ctx, listener, server.handler, config.Logger)
 }
 
-// secret is a value, and where its owner can find it.
-type secret struct{ value, source string }
+// server is a desk with what a host would otherwise bring: a sign-in, probes and a router.
+type server struct {
+	desk    *frontdesk.Desk
+	signIn  *signin.SignIn
+	probes  *probes.Handler
+	handler http.Handler
+}
 
-// loadSecret takes the environment's value, or else the one kept beside the key.
-// Secrets have no flags, since other users can read a command line.
-func loadSecret(dir, variable, file string) (secret, error) {
-	if value := os.Getenv(variable); value != "" {
-		return secret{value, "$" + variable}, nil
+func newServer(config frontdesk.Config, store database, secrets secrets) (s server, err error) {
+	s.signIn, err = signin.New(signin.Config{
+		Store: store, Origin: config.Origin, Name: config.Name, Token: secrets.ownerToken.value,
+		Home: console.DefaultPrefix, CookiePaths: []string{console.DefaultPrefix, "/consent", "/api/owner"},
+		Proxies: config.TrustedProxies, Logger: config.Logger,
+	})
+	if err != nil {
+		return s, err
 	}
-	value, err := keyfile.Secret(dir, file)
-	return secret{value, filepath.Join(dir, file)}, err
+	config.Store, config.Key = store, secrets.key
+	config.Owner, config.SignInURL, config.Pages.SignOutURL = s.signIn.Owner, signin.Path, signin.SignOutPath
+	config.Feedback = &frontdesk.FeedbackConfig{AdminKey: secrets.feedbackKey.value}
+	if s.desk, err = frontdesk.New(config); err != nil {
+		return s, err
+	}
+
+	ready := func(ctx context.Context) error {
+		_, err := s.desk.Receipts.Status(ctx) // fails on a replica whose key was rotated away
+		return cmp.Or(err, store.Ping(ctx))
+	}
+	s.probes = probes.New(probes.Config{Ping: ready, Feedback: store.Feedback(), Outcomes: s.desk.FeedbackAPI.Outcomes, Logger: config.Logger})
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", http.RedirectHandler("/@"+config.Handle, http.StatusFound))
+	s.handler = s.probes.Measure(s.desk.FeedbackAPI.Before(mux))
+	return s, errors.Join(s.desk.Mount(mux), adapters.Mount(mux, s.signIn, s.probes))
 }

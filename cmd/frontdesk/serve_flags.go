@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/frontdesk/frontdesk"
+	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/dmi"
 )
 
 type lineFlags struct {
@@ -27,7 +29,8 @@ type lineFlags struct {
 
 func (f lineFlags) config(localOrigin string) frontdesk.Config {
 	config := frontdesk.Config{
-		Origin: strings.TrimSuffix(cmp.Or(f.Origin, localOrigin), "/"), Handle: f.Handle, Name: f.Name,
+		Origin: strings.TrimSuffix(cmp.Or(f.Origin, localOrigin), "/"), Handle: cmp.Or(f.Handle, dmi.DefaultHandle), Name: f.Name,
+		Builtins:    &agentline.Builtins{},
 		RequireAuth: f.RequireAuth || switchedOn("QLAAS_AGENTLINE_REQUIRE_AUTH") || switchedOn("QLAAS_MCP_REQUIRE_AUTH"),
 		OAuth:       frontdesk.OAuthConfig{RefreshGrace: f.RefreshGrace},
 		AgentRate:   cmp.Or(int(f.AgentRate), frontdesk.Unlimited),

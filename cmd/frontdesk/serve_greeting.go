@@ -11,7 +11,7 @@ import (
 const trial = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"leave_message","arguments":{"text":"Hello"}}}`
 
 // greet prints a secret only on a terminal, since other output may be a log.
-func greet(ctx context.Context, w io.Writer, origin string, owner *signin.SignIn, ownerToken, feedbackKey secret) (err error) {
+func greet(ctx context.Context, w io.Writer, origin string, owner *signin.SignIn, secrets secrets) (err error) {
 	link := origin + signin.Path
 	if isTerminal(w) {
 		if link, err = owner.Link(ctx); err != nil {
@@ -20,6 +20,6 @@ func greet(ctx context.Context, w io.Writer, origin string, owner *signin.SignIn
 		link += "\n               (this link works once, for ten minutes)"
 	}
 	fmt.Fprintf(w, "The line is at %s\n\nTry it:\n  curl %[1]s/agentline/mcp -d '%s'\n\n", origin, trial)
-	fmt.Fprintf(w, "Sign in:       %s\nOwner token:   %s\nFeedback key:  %s\n", link, ownerToken.source, feedbackKey.source)
+	fmt.Fprintf(w, "Sign in:       %s\nOwner token:   %s\nFeedback key:  %s\n", link, secrets.ownerToken.source, secrets.feedbackKey.source)
 	return nil
 }
