@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/frontdesk/frontdesk/internal/clocktest"
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
@@ -97,6 +98,7 @@ func said(reply chan<- string, words ...string) {
 }
 
 func (s *hostSuite) TestAReplyWhoseWriterIsGoneFails() {
+	s.restart(func(c *waypoint.Config) { c.Now = clocktest.New().Now }) // so it never renews its lease
 	reply := s.speak()
 	go func(host *waypoint.Host, ctx context.Context) { _ = host.Sweep(ctx) }(s.host, s.ctx())
 	said(reply, "Never finished")
@@ -148,22 +150,21 @@ func (s *hostSuite) TestAnAssistantsOutputIsChecked() {
 	s.NotEqual("same", last.Blocks[2].ID)
 }
 
-func (s *hostSuite) TestTextThatWasCutOffIsNeverCompleted() {
-	s.restart(func(c *waypoint.Config) { c.ReplyTimeout = time.Second })
-	for _, careless := range []func(context.Context, *waypoint.Turn){
-		func(_ context.Context, turn *waypoint.Turn) {
-			_ = turn.Say(strings.Repeat("x", waypoint.MaxMessageSize))
-		},
-		func(ctx context.Context, _ *waypoint.Turn) { <-ctx.Done() },
-	} {
-		last := s.ask(s.Client, func(ctx context.Context, turn *waypoint.Turn) error {
-			_ = turn.Say("Begun")
-			careless(ctx, turn)
-			return nil
-		})
-		s.Equal("Begun", last.Content)
-		s.Equal(waypoint.StatusFailed, last.Status)
-	}
+func (s *hostSuite) TestAReplyThatWasCutOffIsNeverCompleted() {
+	last := s.ask(s.Client, func(_ context.Context, turn *waypoint.Turn) error {
+		_ = turn.Say("Begun")
+		_ = turn.Say(strings.Repeat("x", waypoint.MaxMessageSize))
+		return nil
+	})
+	s.Equal("Begun", last.Content)
+	s.Equal(waypoint.StatusFailed, last.Status)
+
+	s.restart(func(c *waypoint.Config) { c.ReplyTimeout = time.Millisecond })
+	s.ask(s.Client, func(ctx context.Context, _ *waypoint.Turn) error {
+		<-ctx.Done()
+		return nil
+	})
+	s.Contains(s.Get(s.chat).Body, `"replyStatus":"failed"`)
 }
 
 func (s *hostSuite) TestACardAcceptsOnlyWhatItOffers() {

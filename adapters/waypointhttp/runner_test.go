@@ -57,7 +57,7 @@ func (s *hostSuite) TestAPlanFromGoIsProposedOnceAndConfirmedByItsDigest() {
 	hosttest.Run(s.T(), s.host)
 	hosttest.Run(s.T(), other)
 	settled := inBackground(func() waypoint.Report {
-		report, _ := other.Wait(s.ctx(), shown.ID)
+		report, _ := other.Wait(s.ctx(), again.ID)
 		return report
 	})
 	s.items.Edit("b", title("Meanwhile"))
