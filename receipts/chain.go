@@ -130,7 +130,7 @@ func (c *Chain) committed(r storage.Reader) (tip, error) {
 func (t tip) extend(ctx context.Context, tx storage.Tx, draft Draft, successor *Key) (signed []byte, err error) {
 	const envelope = 256 // more than everything around the draft
 	signed = make([]byte, 0, len(draft.beforePrev)+len(draft.afterPrev)+envelope)
-	signed = append(append(append(signed, `{"keyId":"`...), t.key.public.KeyID...), `","payload":`...)
+	signed = append(append(append(signed, beforeKeyID...), t.key.public.KeyID...), beforePayload...)
 	payloadStart := len(signed)
 	signed = append(signed, draft.beforePrev...)
 	if t.size == 0 {
@@ -143,7 +143,7 @@ func (t tip) extend(ctx context.Context, tx storage.Tx, draft Draft, successor *
 	if err != nil {
 		return nil, err
 	}
-	signed = append(base64.RawURLEncoding.AppendEncode(append(signed, `,"signature":"`...), signature), `"}`...)
+	signed = append(base64.RawURLEncoding.AppendEncode(append(signed, beforeSignature...), signature), afterSignature...)
 
 	if t.size == 0 {
 		if err := storage.Save(tx, firstKeyKey, t.key.public); err != nil {

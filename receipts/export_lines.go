@@ -37,13 +37,15 @@ func (b *batch) check(ring keyring, hashLeaves bool) {
 	for i := range b.items {
 		item := &b.items[i]
 		if item.err == nil {
-			item.Signed, item.err = Parse(item.text)
-		}
-		if item.err == nil {
-			item.err = ring.checkSignature(item.Signed)
+			item.Signed, item.err = parse(item.text)
 		}
 		if hashLeaves {
 			item.leaf = tlog.RecordHash(item.Bytes)
+		}
+	}
+	for i := range b.items { // apart, so that each job's code stays in the processor's cache
+		if item := &b.items[i]; item.err == nil {
+			item.err = ring.checkSignature(item.Signed)
 		}
 	}
 }

@@ -37,6 +37,14 @@ func (h Handover) signer() JWK {
 	return h.From
 }
 
+// signedCount is how many receipts the chain held when the outgoing key signed its last.
+func (h Handover) signedCount() int64 {
+	if h.Lost {
+		return h.Position
+	}
+	return h.Position + 1
+}
+
 // handover reads a receipt that changes the key, and checks it against the keys
 // that it names itself.
 func (s Signed) handover() (Handover, error) {

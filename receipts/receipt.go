@@ -91,3 +91,11 @@ type Receipt struct {
 	Signature string  `json:"signature"`
 	KeyID     string  `json:"keyId"`
 }
+
+// The fixed text of a canonical receipt.
+const (
+	beforeKeyID     = `{"keyId":"`
+	beforePayload   = `","payload":`
+	beforeSignature = `,"signature":"`
+	afterSignature  = `"}`
+)

@@ -167,3 +167,29 @@ func FuzzVerifyExport(f *testing.F) {
 		}
 	})
 }
+
+// A leading space keeps Parse from taking its short cut.
+func parsesTheSameEitherWay(t *testing.T, text string) {
+	short, shortErr := receipts.Parse([]byte(text))
+	long, longErr := receipts.Parse([]byte(" " + text))
+	require.Equal(t, longErr == nil, shortErr == nil, "%s\n%v\n%v", text, shortErr, longErr)
+	require.Equal(t, long, short, text)
+}
+
+func TestTheShortCutAgreesWithTheJSONLibrary(t *testing.T) {
+	l := newLine(t, 2)
+	good := string(l.get(l.ids[1]))
+	for i := range len(good) {
+		parsesTheSameEitherWay(t, good[:i]+good[i+1:])
+		for _, extra := range []string{" ", `"`, `\`, "\n", "\xff", "}", `,"a"`, `\u0041`, `,"v":"x"`} {
+			parsesTheSameEitherWay(t, good[:i]+extra+good[i:])
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, text := range newLine(f, 2).rotate(2).export() {
+		f.Add(strings.TrimSpace(text))
+	}
+	f.Fuzz(parsesTheSameEitherWay)
+}
