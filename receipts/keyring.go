@@ -59,8 +59,9 @@ func (r keyring) checkSignature(signed Signed) error {
 // without any key that is not linked to the pinned one, and fails with
 // [ErrUnknownKey] for a swapped key and [ErrBreak] for a lost one.
 //
-// To trust a line on first sight, pin its current key. Keys from before a break
-// are then taken on that key's word.
+// To trust a line on first sight, pin its current key. Anybody can sign a handover
+// to a pinned key, so believe a receipt under an earlier one only through
+// [VerifyInclusion], which needs the current key's word.
 func (set JWKS) Follow(pinnedID string) (JWKS, error) {
 	ring, err := set.keyring()
 	if err != nil {

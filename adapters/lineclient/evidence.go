@@ -38,8 +38,8 @@ func (c *Client) Receipt(ctx context.Context, id string) (Receipt, error) {
 		err = c.acrossRotation(ctx, func(keys receipts.JWKS) (err error) {
 			if c.keepsLog() {
 				receipt.Signed, receipt.Proof, err = c.verifyIncluded(ctx, id, served.Receipt, keys)
-			} else {
-				receipt.Signed, err = receipts.Verify(served.Receipt, keys)
+			} else { // with no log, nothing shows that an earlier key was really the line's
+				receipt.Signed, err = receipts.Verify(served.Receipt, receipts.JWKS{Keys: keys.Keys[:1]})
 			}
 			return err
 		})

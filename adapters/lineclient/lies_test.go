@@ -174,6 +174,23 @@ func TestALineWithNoLogWorksUnlessItOnceHadOne(t *testing.T) {
 	assert.ErrorContains(t, err, "publishes no checkpoints")
 }
 
+func TestAStrangerCannotPoseAsAnEarlierKey(t *testing.T) {
+	w, stranger := newWorld(t), newWorld(t)
+	id := stranger.send(stranger.dial(lineclient.Config{}), "leave_message", hello).Receipts[0].Payload.ID
+	_, err := stranger.desk.Receipts.Rotate(t.Context(), w.config.Key) // which takes only the public half
+	require.NoError(t, err)
+	w.resign(func(m *dmi.Manifest) { m.Evidence.Receipts.Checkpoint = "" })
+	noLog := w.tamper
+	w.tamper = func(r *http.Request, answer *httptest.ResponseRecorder) {
+		if noLog(r, answer); r.URL.Path == dmi.KeysPath || r.URL.Path == "/receipts/"+id {
+			*answer = *httptest.NewRecorder()
+			stranger.mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, r.URL.String(), nil))
+		}
+	}
+	_, err = w.dial(lineclient.Config{Pin: lineclient.Pin{KeyID: w.config.Key.String()}}).Receipt(t.Context(), id)
+	assert.ErrorIs(t, err, receipts.ErrUnknownKey)
+}
+
 // Whatever a line answers about a waiting task, the client takes no other state for it.
 func FuzzAnswer(f *testing.F) {
 	w := newWorld(f)
