@@ -31,10 +31,10 @@ func index(db sqlstore.Querier) error {
 	for {
 		start, err := sqlstore.QueryRow(db, `SELECT min(slot) FROM frontdesk_feedback_bodies
 			WHERE slot > (SELECT coalesce(max(last_slot), 0) FROM frontdesk_feedback_segments)`)
-		if err != nil {
+		first := start.Int(0)
+		if err != nil || first == 0 {
 			return err
 		}
-		first := start.Int(0)
 		tail, err := sqlstore.QueryRow(db, `SELECT count(*), sum(length(search)) FROM frontdesk_feedback_bodies WHERE slot >= ? AND slot < ?`,
 			first, first+trigram.MaxTexts)
 		if err != nil || tail.Int(0) < trigram.MaxTexts && tail.Int(1) < maxSegmentBytes {
