@@ -200,7 +200,7 @@ func TestTheChainIsPagedAndChecked(t *testing.T) {
 		d.call(stranger, agentline.LeaveMessage, `{"text":"hello"}`)
 	}
 	older := d.get(d.get("/receipts").find(`href="([^"]*)" rel="next"`))
-	assert.Equal(t, 2, strings.Count(older.text(), "agentline.leave_message"))
+	assert.Equal(t, 2, strings.Count(older.text(), "Leave a message"))
 	assert.Equal(t, 52, strings.Count(d.get("/receipts/export").html, "\n"))
 	assert.Contains(t, d.post("/receipts/check").text(), "Checked 52 receipts: every signature and link holds.")
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ type badge struct {
 
 var (
 	decisionBadges = map[agentline.Decision]badge{agentline.Allow: {good, "Allow"}, agentline.StepUp: {warn, "Ask me"}, agentline.Deny: {bad, "Deny"}}
+	decidedBadges  = map[agentline.Decision]badge{agentline.Allow: {good, "Allowed"}, agentline.StepUp: {warn, "Held"}, agentline.Deny: {bad, "Denied"}}
 	stateBadges    = map[agentline.State]badge{
 		agentline.Waiting: {warn, "Waiting"}, agentline.Running: {warn, "Running"}, agentline.Completed: {good, "Done"},
 		agentline.Rejected: {"", "Denied"}, agentline.Failed: {bad, "Failed"}, agentline.Canceled: {"", "Withdrawn"},
@@ -42,6 +44,8 @@ func (c *console) templateFuncs() template.FuncMap {
 		"origin":   func() string { return c.Origin },
 		"skill":    c.skillTitle,
 		"decision": func(d agentline.Decision) badge { return decisionBadges[d] },
+		"decided":  func(d agentline.Decision) badge { return decidedBadges[d] },
+		"action":   func(action string) string { return c.skillTitle(strings.TrimPrefix(action, "agentline.")) },
 		"state":    func(s agentline.State) badge { return stateBadges[s] },
 		"brief": func(limit int, text string) string {
 			return safetext.Cut(safetext.Line(safetext.Cut(text, 2*limit)), limit)
@@ -122,10 +126,16 @@ func indent(raw jsontext.Value) string {
 	return string(laidOut)
 }
 
-// gist is an object on one line.
-func gist(object jsontext.Value) string {
+// gist is what a task asks for, on one line.
+func gist(task agentline.Task) string {
 	var parts []string
-	for _, m := range members(object) {
+	for _, change := range task.Preview.Changes {
+		parts = append(parts, change.Subject)
+	}
+	if parts != nil {
+		return strings.Join(slices.Compact(parts), " · ")
+	}
+	for _, m := range members(task.Args) {
 		parts = append(parts, fmt.Sprint(m.Name, ": ", m.Words, m.JSON))
 	}
 	return strings.Join(parts, " · ")

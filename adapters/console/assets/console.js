@@ -29,16 +29,23 @@ for (const box of all("[data-all]")) {
   box.hidden = false;
   box.addEventListener("change", () => all("[name=id]", box.form).forEach((other) => (other.checked = box.checked)));
 }
+const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
+for (const button of all("[data-zone]")) {
+  const field = button.form.elements.zone;
+  button.hidden = field.value === here;
+  button.textContent = `Use this device's zone, ${here}`;
+  button.addEventListener("click", () => (field.value = here));
+}
 for (const list of all("#zones")) {
-  const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
   list.append(...[...new Set([here, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => new Option(zone)));
 }
 
 // A card never moves, so a tap cannot land on a request that just arrived: new
 // ones go at the end, and one that was decided elsewhere fades where it is.
 function merge(fresh, live) {
+  const complete = !fresh.querySelector("[rel=next]"); // or a missing card may be on the next page
   for (const card of live.children) {
-    card.inert = !fresh.getElementById(card.id);
+    card.inert ||= complete && !fresh.getElementById(card.id);
     card.classList.toggle("over", card.inert);
   }
   live.append(...all("#live > *", fresh).filter((card) => !document.getElementById(card.id)));

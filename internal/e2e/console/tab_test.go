@@ -1,0 +1,106 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/internal/e2e/browser"
+)
+
+// tab does what a person would, and fails the test if a page reports an error.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openTab(t *testing.T) tab {
+	b := tab{t: t, ctx: browser.Start(t)}
+	listening, stop := context.WithCancel(b.ctx)
+	messages := chromedp.Console(listening)
+	var listener sync.WaitGroup
+	listener.Go(func() {
+		for message, err := range messages {
+			// A page that is meant to be a 404 counts as a resource that failed to load.
+			if err == nil && message.Type != chromedp.ConsoleDebug && !strings.Contains(message.Text, "status of 404") {
+				t.Errorf("the browser complained: %v", message)
+			}
+		}
+	})
+	t.Cleanup(func() { stop(); listener.Wait() })
+	return b
+}
+
+func run[T any](b tab, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	require.NoError(b.t, err)
+	return result
+}
+
+func (b tab) visit(url string) { b.t.Helper(); run(b, chromedp.Navigate(url)) }
+
+func (b tab) click(selector string) { b.t.Helper(); run(b, chromedp.Click(chromedp.CSS(selector))) }
+
+func (b tab) write(selector, text string) {
+	b.t.Helper()
+	run(b, chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+func (b tab) choose(selector, value string) {
+	b.t.Helper()
+	run(b, chromedp.SetValue(chromedp.CSS(selector), value))
+}
+
+// load does something that leads to another page, and waits for that page.
+func (b tab) load(action chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	defer cancel()
+	response, err := chromedp.RunResponse(ctx, action)
+	require.NoError(b.t, err)
+	require.Less(b.t, int(response.Status), http.StatusBadRequest, b.read("body"))
+}
+
+func (b tab) press(selector string) { b.t.Helper(); b.load(chromedp.Click(chromedp.CSS(selector))) }
+
+// read waits for an element, and returns its text.
+func (b tab) read(selector string) string {
+	b.t.Helper()
+	return run(b, chromedp.Text(chromedp.CSS(selector)))
+}
+
+func (b tab) scheme(name string) {
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}},
+	})
+	require.NoError(b.t, err)
+}
+
+// look checks that the page is styled, labels its fields, and fits a phone and a desktop.
+func (b tab) look(name string) {
+	b.t.Helper()
+	assert.Equal(b.t, "0px", run(b, chromedp.Evaluate[string](`getComputedStyle(document.body).margin`)), "%s has lost its stylesheet", name)
+	assert.Empty(b.t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+		.filter((field) => !field.labels.length && !field.ariaLabel && !field.hasAttribute("aria-labelledby")).map((field) => field.name)`)), "unlabelled in %s", name)
+	for _, width := range []int64{390, 1280} {
+		run(b, chromedp.EmulateViewport(width, 800))
+		assert.Zero(b.t, run(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth - document.documentElement.clientWidth`)), "%s scrolls sideways at %d", name, width)
+		if dir := os.Getenv("FRONTDESK_SCREENSHOTS"); dir != "" {
+			require.NoError(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.png", name, width)), run(b, chromedp.FullScreenshot(100)), 0o600))
+		}
+	}
+}
