@@ -201,3 +201,12 @@ func TestRetentionDeletesOnlyWhatTheOwnerChose(t *testing.T) {
 	}
 	assert.ErrorIs(t, f.SetRetention(t.Context(), owner, agentline.Retention{TaskDays: -1}), agentline.ErrInvalidRequest)
 }
+
+func TestSchemaFaultsAreBriefAndSayWhatIsWanted(t *testing.T) {
+	f := withSkills(t)
+	_, err := f.Call(t.Context(), meetingAt(stranger, "2030-01-15T14:00:00"))
+	assert.EqualError(t, err, "invalid arguments: start must be a date and time with an offset, such as 2030-01-15T14:00:00Z")
+	_, err = f.Call(t.Context(), ask(stranger, agentline.LeaveMessage, `{"text":"hi","`+strings.Repeat("k", 60_000)+`":0}`))
+	require.ErrorContains(t, err, "Additional property kkk")
+	assert.Less(t, len(err.Error()), 400)
+}

@@ -3,6 +3,7 @@ package agentline
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -144,8 +145,8 @@ func (r Rule) validate() error {
 		return fmt.Errorf("tiers is %q, but a tier is declared or verified", when.Tiers)
 	case slices.ContainsFunc(when.Vendors, blank):
 		return errors.New("a vendor is blank")
-	case when.MaxMinutes != nil && *when.MaxMinutes < 1:
-		return errors.New("maxMinutes must be at least 1")
+	case when.MaxMinutes != nil && (*when.MaxMinutes < 1 || *when.MaxMinutes > math.MaxInt32): // far more would be rounded when signed
+		return fmt.Errorf("maxMinutes must be at least 1 and at most %d", math.MaxInt32)
 	}
 	return nil
 }

@@ -170,3 +170,12 @@ func TestDenialSaysWhenSigningInWouldHelp(t *testing.T) {
 	f.setDefault(agentline.UrgentPatchThrough, deny)
 	assert.Equal(t, "denied by the mandate's default", f.call(urgent).Reason)
 }
+
+func TestAMandateHoldsNoNumberThatSigningWouldRound(t *testing.T) {
+	set := func(minutes int64) error {
+		rule := agentline.Rule{Effect: agentline.Allow, When: agentline.Condition{MaxMinutes: new(int(minutes))}}
+		return withSkills(t).SetMandate(t.Context(), owner, agentline.Mandate{agentline.ProposeMeeting: {Default: agentline.Deny, Rules: []agentline.Rule{rule}}})
+	}
+	assert.NoError(t, set(1<<31-1))
+	assert.ErrorContains(t, set(1<<31), "at most 2147483647")
+}

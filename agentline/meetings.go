@@ -92,9 +92,9 @@ type confirmation struct {
 }
 
 func (l *Line) proposeMeeting(args meetingArgs) (work, error) {
-	start, err := time.Parse(time.RFC3339, strings.ToUpper(args.Start))
+	start, err := time.Parse(time.RFC3339, args.Start)
 	if err != nil || start.Year() > lastBookableYear {
-		return work{}, errors.New("start must be a date and time with an offset, such as 2030-01-15T14:00:00Z")
+		return work{}, errors.New("start " + wantDateTime)
 	}
 	slot := Interval{Start: start.UTC(), End: start.UTC().Add(time.Duration(args.Minutes) * time.Minute)}
 	booking := committed(func(ctx context.Context) (func(storage.Tx, *record) (confirmation, error), error) {

@@ -26,6 +26,8 @@ const (
 // maxSchemaFaults is how many of an argument's faults one error names.
 const maxSchemaFaults = 5
 
+const wantDateTime = "must be a date and time with an offset, such as 2030-01-15T14:00:00Z"
+
 var skillID = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
 
 // offered is a skill whose definition has been checked.
@@ -114,8 +116,17 @@ func (s *offered) parse(raw jsontext.Value) (jsontext.Value, error) {
 	}
 	var faults []string
 	for _, fault := range result.Errors() {
-		faults = append(faults, strings.TrimPrefix(fault.String(), "(root): "))
+		faults = append(faults, describeFault(fault))
 	}
 	slices.Sort(faults)
 	return nil, errors.New(strings.Join(faults[:min(len(faults), maxSchemaFaults)], "; "))
+}
+
+// describeFault is brief, since the library quotes a stranger's member names whole.
+func describeFault(fault gojsonschema.ResultError) string {
+	text := strings.TrimPrefix(fault.String(), "(root): ")
+	if fault.Details()["format"] == "date-time" {
+		text = fault.Field() + " " + wantDateTime
+	}
+	return fmt.Sprintf("%.300s", text)
 }
