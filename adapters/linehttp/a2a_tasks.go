@@ -52,16 +52,20 @@ func (h *handler) listTasks(x exchange, d dialect) (any, *jsonrpc.Error) {
 	if params.PageSize < 0 || params.PageSize > maxListedPerPage {
 		return nil, invalidParams("pageSize must be from 1 to 100")
 	}
+	request := storage.PageRequest{Limit: params.PageSize, Cursor: params.PageToken}
 	filter := agentline.TaskFilter{ContextID: params.ContextID, UpdatedSince: params.ChangedSince}
-	if params.Status != "" && params.Status != "TASK_STATE_UNSPECIFIED" {
+	switch params.Status {
+	case "", "TASK_STATE_UNSPECIFIED":
+	case "TASK_STATE_SUBMITTED", "TASK_STATE_AUTH_REQUIRED": // A2A's, but no task here is ever in them
+		return &taskList{PageSize: request.Size()}, nil
+	default:
 		i := slices.IndexFunc(stateNames, func(names stateName) bool { return slices.Contains(names.in[:], params.Status) })
 		if i < 0 {
-			return nil, invalidParams("status is not a state that this line's tasks have")
+			return nil, invalidParams("status is not the state of a task")
 		}
 		filter.State = stateNames[i].state
 	}
 
-	request := storage.PageRequest{Limit: params.PageSize, Cursor: params.PageToken}
 	page, total, err := h.Line.TasksFor(x.r.Context(), x.caller, filter, request)
 	if err != nil {
 		return nil, h.failure(x, err)

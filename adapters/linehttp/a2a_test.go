@@ -121,3 +121,9 @@ func TestBadA2ARequests(t *testing.T) {
 	f.post(dmi.A2APath, "hello", "Content-Type", "text/plain", "A2A-Version", "1.0").refused(415, -32005, "Content-Type")
 	f.assertNothingStored()
 }
+
+func TestListingAStateThatNoTaskReachesGivesAnEmptyPage(t *testing.T) {
+	f := newFixture(t)
+	f.mcp("tools/call", tool("propose_meeting", meeting), as("a")...)
+	assert.Equal(t, []any{}, f.a2a("ListTasks", `{"status":"TASK_STATE_SUBMITTED"}`, as("a")...).at("result.tasks"))
+}
