@@ -28,6 +28,13 @@ paths:
     get: {tags: [discovery], summary: The line's descriptor, security: [], responses: *document}
   /.well-known/playbakk/receipt-key.json:
     get: {tags: [discovery], summary: "The line's public keys, the current one first", security: [], responses: *document}
+  /.well-known/agentfeedback.json:
+    get:
+      tags: [discovery]
+      summary: Where the feedback inbox is, if the line has one
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Object"}
   /.well-known/oauth-authorization-server:
     get:
       tags: [oauth]
@@ -456,7 +463,7 @@ components:
                   properties:
                     tiers: {type: array, minItems: 1, items: {enum: [declared, verified, observed, inferred]}}
                     vendors: {type: array, minItems: 1, items: {type: string}}
-                    maxMinutes: {type: integer, minimum: 1}
+                    maxMinutes: {type: integer, minimum: 1, maximum: 2147483647}
     Presence:
       additionalProperties: false
       properties:
