@@ -1,8 +1,8 @@
 package feedback
 
 import (
+	"bytes"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -38,11 +38,7 @@ func (e *inference) outOfRangeIf(violated bool, message string) {
 }
 
 func (e *inference) checkString(value ref, g *guide) {
-	if g.Trim || g.Normalize != "" || g.OnViolation == "truncate" {
-		if text := g.rewrite(string(e.value(value))); text != string(e.value(value)) {
-			e.nodes[value].text = e.keep(text)
-		}
-	}
+	e.rewrite(value, g)
 	text := e.value(value)
 	e.outOfRangeIf(g.MinLength > 0 && utf8.RuneCount(text) < g.MinLength, g.wording.minLength)
 	if g.MaxBytes != nil && len(text) > int(*g.MaxBytes) {
@@ -55,19 +51,20 @@ func (e *inference) checkString(value ref, g *guide) {
 	}
 }
 
-func (g *guide) rewrite(text string) string {
+func (d *document) rewrite(value ref, g *guide) {
+	text := d.value(value)
 	if g.Trim {
-		text = strings.TrimSpace(text)
+		text = bytes.TrimSpace(text)
 	}
 	if g.Normalize != "" {
-		text = token(text)
+		text = appendToken(d.out[:0], text)
 	}
 	if g.OnViolation == "truncate" && g.MaxBytes != nil {
 		if text = cut(text, int(*g.MaxBytes)); g.Trim {
-			text = strings.TrimSpace(text)
+			text = bytes.TrimSpace(text)
 		}
 	}
-	return text
+	d.setText(value, text)
 }
 
 func (e *inference) checkArray(array ref, g *guide) {

@@ -64,15 +64,24 @@ func (d *document) add(kind jsonKind) ref {
 	return ref(len(d.nodes) - 1)
 }
 
-func (d *document) keep(text string) span {
+func (d *document) keep(text []byte) span {
 	start := len(d.text)
 	d.text = append(d.text, text...)
 	return span{uint32(start), uint32(len(d.text))}
 }
 
+// setText replaces a value's text, in its old place if it fits there.
+func (d *document) setText(value ref, text []byte) {
+	if old := &d.nodes[value].text; len(text) <= len(d.bytes(*old)) {
+		old.end = old.start + uint32(copy(d.bytes(*old), text))
+	} else {
+		*old = d.keep(text)
+	}
+}
+
 // renamed gives r another name and returns it.
 func (d *document) renamed(r ref, name string) ref {
-	d.nodes[r].name = d.keep(name)
+	d.nodes[r].name = d.keep([]byte(name))
 	return r
 }
 

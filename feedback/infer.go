@@ -162,10 +162,8 @@ func (e *inference) inferText(name string, normalise func(string) string, limit 
 // returns the text.
 func (e *inference) stringify(value ref) []byte {
 	if n := &e.nodes[value]; n.kind != jsonString {
-		start := len(e.text)
-		e.text = append(e.text, e.canonical(value)...)
-		n.kind, n.text = jsonString, span{uint32(start), uint32(len(e.text))}
-		n.notes |= noteStringified
+		e.setText(value, e.canonical(value))
+		n.kind, n.notes = jsonString, n.notes|noteStringified
 	}
 	return e.value(value)
 }
@@ -189,9 +187,8 @@ func (e *inference) inferContext() {
 	entries := 0
 	for entry := range e.children(context) {
 		if text := e.stringify(entry); len(text) > MaxContextValueBytes {
-			n := &e.nodes[entry]
-			n.text.end = n.text.start + uint32(len(cut(text, MaxContextValueBytes)))
-			n.notes |= noteCut
+			e.setText(entry, cut(text, MaxContextValueBytes))
+			e.nodes[entry].notes |= noteCut
 		}
 		if entries++; entries == MaxContextEntries && e.nodes[entry].next != 0 {
 			overflow := e.renamed(e.object(), "context_overflow")

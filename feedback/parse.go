@@ -214,9 +214,8 @@ func (p *parser) takeDigits() bool {
 }
 
 func (p *parser) spelledSince(start int, kind jsonKind) ref {
-	value, from := p.add(kind), len(p.text)
-	p.text = append(p.text, p.in[start:p.at]...)
-	p.nodes[value].text = span{uint32(from), uint32(len(p.text))}
+	value := p.add(kind)
+	p.nodes[value].text = p.keep(p.in[start:p.at])
 	return value
 }
 

@@ -1,6 +1,7 @@
 package feedback
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,18 +12,21 @@ import (
 
 // token trims and lower-cases text, and turns each run of white space into a hyphen.
 func token(text string) string {
-	afterSpace := false
-	return strings.Map(func(char rune) rune {
-		repeated := afterSpace
-		switch afterSpace = unicode.IsSpace(char); {
-		case !afterSpace:
-			return unicode.ToLower(char)
-		case repeated:
-			return -1
-		default:
-			return '-'
+	return string(appendToken(make([]byte, 0, len(text)), []byte(text)))
+}
+
+func appendToken(out, text []byte) []byte {
+	start := len(out)
+	for word := range bytes.FieldsSeq(text) {
+		if len(out) > start {
+			out = append(out, '-')
 		}
-	}, strings.TrimSpace(text))
+		for len(word) > 0 {
+			char, size := utf8.DecodeRune(word)
+			out, word = utf8.AppendRune(out, unicode.ToLower(char)), word[size:]
+		}
+	}
+	return out
 }
 
 // oneLine trims text and turns each line break into a space.

@@ -24,7 +24,7 @@ type feedbackSubmitCmd struct {
 
 // reportFlags encode as a submission's body.
 type reportFlags struct {
-	Kind    string            `json:"kind,omitzero" arg:"" optional:"" env:"-" help:"The kind of report (default: friction)."`
+	Kind    string            `json:"kind,omitzero" arg:"" optional:"" help:"The kind of report (default: friction)."`
 	Summary string            `json:"summary,omitzero" env:"-" help:"The problem in one line."`
 	Payload frictionFlags     `json:"payload,omitzero" embed:""`
 	Model   string            `json:"model,omitzero" help:"The model that reports."`

@@ -18,7 +18,7 @@ const shownWarnings = 10
 
 type feedbackExportCmd struct {
 	inboxFlags `embed:""`
-	File       string    `arg:"" optional:"" env:"-" default:"-" help:"Where to save it (default: standard output). A file is replaced only by a complete export."`
+	File       string    `arg:"" optional:"" default:"-" help:"Where to save it (default: standard output). A file is replaced only by a complete export."`
 	Kind       string    `env:"-" help:"Only this kind."`
 	Since      sinceFlag `env:"-" placeholder:"DATE" help:"Only those filed since then."`
 	AfterID    *int64    `env:"-" help:"Only higher ids."`
@@ -67,7 +67,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 
 type feedbackImportCmd struct {
 	inboxFlags `embed:""`
-	File       string `arg:"" optional:"" env:"-" default:"-" help:"The export (default: standard input)."`
+	File       string `arg:"" optional:"" default:"-" help:"The export (default: standard input)."`
 }
 
 func (c *feedbackImportCmd) Run(ctx context.Context, std streams) error {

@@ -15,7 +15,7 @@ import (
 
 type feedbackListCmd struct {
 	inboxFlags `embed:""`
-	Search     string    `arg:"" optional:"" env:"-" help:"Text to find in the summary or the payload."`
+	Search     string    `arg:"" optional:"" help:"Text to find in the summary or the payload."`
 	All        bool      `env:"-" help:"Include the processed reports."`
 	Kind       string    `env:"-" help:"Only this kind."`
 	Project    string    `env:"-" help:"Only this project."`
@@ -80,7 +80,7 @@ func printRow(table io.Writer, s feedback.Submission, first bool) {
 
 type feedbackDoneCmd struct {
 	inboxFlags `embed:""`
-	IDs        []int64 `arg:"" name:"id" env:"-" help:"The reports to mark."`
+	IDs        []int64 `arg:"" name:"id" help:"The reports to mark."`
 	Verdict    *string `env:"-" help:"fixed, invalid, duplicate, wont_fix, deferred, upstream or unverifiable."`
 	Resolution *string `env:"-" help:"What was done."`
 	Ref        *string `env:"-" help:"A commit, a ticket, or the uid of another report."`
