@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -36,9 +37,15 @@ func BenchmarkOnSQLite(b *testing.B) {
 		{"consistency", func(n int) string { return fmt.Sprintf("consistency?from=%d&to=%d", n, len(l.ids)) }},
 	} {
 		b.Run(route.name, func(b *testing.B) {
+			var took []time.Duration
 			for b.Loop() {
+				began := time.Now()
 				require.Equal(b, http.StatusOK, l.get("/receipts/"+route.path(random.IntN(len(l.ids)))).Code)
+				took = append(took, time.Since(began))
 			}
+			slices.Sort(took) // a busy machine moves the mean much more than these
+			b.ReportMetric(float64(took[len(took)/2].Microseconds()), "p50-µs")
+			b.ReportMetric(float64(took[len(took)*9/10].Microseconds()), "p90-µs")
 			b.ReportMetric(float64(sweep.Nanoseconds())/float64(len(l.ids)), "sweep-ns/receipt")
 		})
 	}
