@@ -23,7 +23,7 @@ func (*database) Tend(sqlstore.Querier, int) error { return nil }
 // Scrub has nothing to do: the server's files are not ours to rewrite.
 func (*database) Scrub() {}
 
-func (*database) Search(db sqlstore.Querier, namespace, text string, found func(int64)) error {
+func (*database) Search(db sqlstore.Querier, namespace, text string, _ func(int64) bool, found func(int64)) error {
 	return db.Query(`SELECT id FROM frontdesk_feedback_bodies WHERE namespace = ? AND search LIKE ?`,
 		[]any{namespace, "%" + likeEscaper.Replace(text) + "%"}, sqlstore.EachInt(found))
 }

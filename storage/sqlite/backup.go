@@ -76,9 +76,5 @@ func connectExisting(ctx context.Context, path string, pragmas ...string) (*conn
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	from, err := connector(path, pragmas...)
-	if err != nil {
-		return nil, err
-	}
-	return connect(ctx, from)
+	return connect(ctx, newConnector(path, pragmas...))
 }

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
 	"github.com/frontdesk/frontdesk/storage/internal/trigram"
@@ -19,11 +20,28 @@ type segment struct{ first, last int64 }
 func (s segment) stripe(n int) int64 { return s.last*trigram.Stripes + int64(n) }
 
 func segments(db sqlstore.Querier) (all []segment, err error) {
-	err = db.Query(`SELECT first_slot, last_slot FROM frontdesk_feedback_segments ORDER BY last_slot`, nil, func(row sqlstore.Row) error {
+	err = db.Query(`SELECT first_slot, last_slot FROM frontdesk_feedback_segments
+		INDEXED BY frontdesk_feedback_segments_slots ORDER BY last_slot`, nil, func(row sqlstore.Row) error {
 		all = append(all, segment{row.Int(0), row.Int(1)})
 		return nil
 	})
 	return all, err
+}
+
+// wanted returns the texts whose rows are among those wanted.
+func (s segment) wanted(db sqlstore.Querier, wanted func(id int64) bool) (texts trigram.Set, err error) {
+	row, err := sqlstore.QueryRow(db, `SELECT ids FROM frontdesk_feedback_segments WHERE last_slot = ?`, s.last)
+	ids, id := row.Bytes(0), int64(0)
+	for text := range trigram.MaxTexts {
+		step, size := binary.Varint(ids)
+		if size <= 0 {
+			break
+		}
+		if id, ids = id+step, ids[size:]; wanted(id) {
+			texts.Add(text)
+		}
+	}
+	return texts, err
 }
 
 // index adds every segment that the bodies after the last one fill.
@@ -48,10 +66,13 @@ func index(db sqlstore.Querier) error {
 
 func addSegment(db sqlstore.Querier, first int64) error {
 	s, size := segment{first, first}, int64(0)
-	err := db.Query(`SELECT slot, length(search) FROM frontdesk_feedback_bodies WHERE slot >= ? AND slot < ? ORDER BY slot`,
+	var ids []byte
+	var lastID int64
+	err := db.Query(`SELECT slot, length(search), id FROM frontdesk_feedback_bodies WHERE slot >= ? AND slot < ? ORDER BY slot`,
 		[]any{first, first + trigram.MaxTexts}, func(row sqlstore.Row) error {
 			if size < maxSegmentBytes {
 				s.last, size = row.Int(0), size+row.Int(1)
+				ids, lastID = binary.AppendVarint(ids, row.Int(2)-lastID), row.Int(2)
 			}
 			return nil
 		})
@@ -74,7 +95,7 @@ func addSegment(db sqlstore.Querier, first int64) error {
 	if err := insertStripes.Insert(db, rows); err != nil {
 		return err
 	}
-	return db.Exec(`INSERT INTO frontdesk_feedback_segments (first_slot, last_slot) VALUES (?,?)`, s.first, s.last)
+	return db.Exec(`INSERT INTO frontdesk_feedback_segments (first_slot, last_slot, ids) VALUES (?,?,?)`, s.first, s.last, ids)
 }
 
 // unindex takes slots, which ascend, out of their segments.

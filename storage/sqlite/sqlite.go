@@ -13,14 +13,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"modernc.org/sqlite"
 
 	"github.com/frontdesk/frontdesk/storage/internal/pubsub"
 	"github.com/frontdesk/frontdesk/storage/internal/sqlstore"
@@ -74,15 +71,9 @@ func openDatabase(ctx context.Context, path string) (*database, error) {
 	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	writers, err := connector(path, busyPragma(busyTimeout), "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
+	writers := newConnector(path, busyPragma(busyTimeout), "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
 		"cache_size(-16384)", "wal_autocheckpoint(4096)", "journal_size_limit(33554432)")
-	if err != nil {
-		return nil, err
-	}
-	readers, err := connector(path, busyPragma(busyTimeout), "query_only(ON)")
-	if err != nil {
-		return nil, err
-	}
+	readers := newConnector(path, busyPragma(busyTimeout), "query_only(ON)")
 	if err := prepare(ctx, writers); err != nil {
 		return nil, err
 	}
@@ -97,17 +88,6 @@ func createPrivate(path string) error {
 		return err
 	}
 	return file.Close()
-}
-
-// connector applies pragmas to each connection that it makes.
-func connector(path string, pragmas ...string) (driver.Connector, error) {
-	options := url.Values{
-		"mode":    {"rw"},
-		"_txlock": {"immediate"},
-		"_pragma": pragmas,
-	}
-	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
-	return sqlite.NewConnector(location.String())
 }
 
 // prepare migrates the file and puts it in WAL mode. Each step is atomic, so a

@@ -49,8 +49,9 @@ type Bodies interface {
 	// Scrub follows a commit that erased, and removes the copies in any log.
 	Scrub()
 
-	// Search finds the ids of the rows whose search column contains text.
-	Search(db Querier, namespace, text string, found func(id int64)) error
+	// Search finds the ids of the rows whose search column contains text. It need
+	// not find those that are not wanted.
+	Search(db Querier, namespace, text string, wanted func(id int64) bool, found func(id int64)) error
 
 	// SearchAmong is Search for a few rows.
 	SearchAmong(db Querier, namespace, text string, ids []int64, found func(id int64)) error

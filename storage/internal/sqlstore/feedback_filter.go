@@ -89,11 +89,11 @@ func (in inbox) match(filter storage.FeedbackFilter) (selection, error) {
 	}
 
 	var found selection
-	// Reading a row by its id costs about ten times what the worst search spends on one.
-	if matching.count() <= max(before/10, maxItems) {
+	// A search has a cost of its own, which only a fair share of the rows repays.
+	if matching.count() <= max(before/100, maxTail) {
 		err = in.bodies.SearchAmong(in.db, in.namespace, filter.Text, slices.Collect(matching.ids(0, true)), found.add)
 	} else {
-		err = in.bodies.Search(in.db, in.namespace, filter.Text, func(id int64) {
+		err = in.bodies.Search(in.db, in.namespace, filter.Text, matching.has, func(id int64) {
 			if matching.has(id) {
 				found.add(id)
 			}

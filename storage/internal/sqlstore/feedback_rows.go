@@ -20,18 +20,26 @@ var (
 		category, fix_status, origin, search, summary, context, payload) VALUES `, `(?,?,?, ?,?,?,?,?,?,?)`, ``)
 
 	// selectRows is indexed by detail, and then by whether ids descend.
-	selectRows = [...][2]List{
+	selectRows = [...][2]rowQuery{
 		storage.WithoutPayload: rowQueries(`NULL, NULL`),
 		storage.WithPayload:    rowQueries(`b.payload, NULL`),
 		storage.WithSearch:     rowQueries(`b.payload, b.search`),
 	}
 )
 
-func rowQueries(details string) [2]List {
+type rowQuery struct {
+	listed      List
+	consecutive string // needs one seek in all
+}
+
+func rowQueries(details string) (queries [2]rowQuery) {
 	statement := `SELECT f.id, f.slot, f.uid, f.hash, f.created_at, f.occurred_at, f.redacted_at, f.fingerprint, f.schema_version,
 		f.kind, f.key, f.machine, f.model, f.harness, f.project, f.processed_at, f.verdict, f.resolution, f.ref, f.processed_by,
-		b.category, b.fix_status, b.origin, b.summary, b.context, ` + details + RowsWithBodies + ` WHERE f.namespace = ? AND f.id IN (`
-	return [2]List{NewList(statement, `?`, `) ORDER BY f.id`), NewList(statement, `?`, `) ORDER BY f.id DESC`)}
+		b.category, b.fix_status, b.origin, b.summary, b.context, ` + details + RowsWithBodies + ` WHERE f.namespace = ? AND f.id`
+	for i, order := range []string{` ORDER BY f.id`, ` ORDER BY f.id DESC`} {
+		queries[i] = rowQuery{NewList(statement+` IN (`, `?`, `)`+order), statement + ` BETWEEN ? AND ?` + order}
+	}
+	return queries
 }
 
 // inbox is one namespace's feedback, as a transaction sees it.
@@ -70,11 +78,18 @@ func (in inbox) get(id int64, detail storage.FeedbackDetail) (result storage.Fee
 
 // rows reads the rows with these ids, which either ascend or descend.
 func (in inbox) rows(ids []int64, detail storage.FeedbackDetail, each func(storage.FeedbackRow) error) error {
-	statement := selectRows[detail][0]
-	if len(ids) > 1 && ids[0] > ids[1] {
-		statement = selectRows[detail][1]
+	if len(ids) == 0 {
+		return nil
 	}
-	return statement.Query(in.db, []any{in.namespace}, ids, func(r Row) error { return each(decodeRow(r, detail)) })
+	query, low, high := selectRows[detail][0], ids[0], ids[len(ids)-1]
+	if low > high {
+		query, low, high = selectRows[detail][1], high, low
+	}
+	decode := func(r Row) error { return each(decodeRow(r, detail)) }
+	if high-low < int64(len(ids)) {
+		return in.db.Query(query.consecutive, []any{in.namespace, low, high}, decode)
+	}
+	return query.listed.Query(in.db, []any{in.namespace}, ids, decode)
 }
 
 // stream is rows for any number of ids. It stops after limit, unless that is zero.

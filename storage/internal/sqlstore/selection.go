@@ -60,6 +60,11 @@ func (b *block) keep(c *chunk, low, high int64, inverted bool) {
 }
 
 func (s selection) find(number int64) (int, bool) {
+	if len(s) > 0 { // where there are no holes, the number gives the position
+		if i := number - s[0].number; i >= 0 && i < int64(len(s)) && s[i].number == number {
+			return int(i), true
+		}
+	}
 	return slices.BinarySearchFunc(s, number, func(b *block, number int64) int { return cmp.Compare(b.number, number) })
 }
 

@@ -4,6 +4,7 @@
 package storebench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -102,12 +103,14 @@ func lists(b *testing.B, table storage.FeedbackTable) {
 		name   string
 		filter filter
 		after  int
+		limit  int
 	}{
 		{name: "search/rare", filter: filter{Text: ticket(*rows / 2)}},
 		{name: "search/common", filter: filter{Text: vocabulary[0]}},
 		{name: "search/two letters", filter: filter{Text: "ka"}},
 		{name: "search/common in a project", filter: filter{Text: vocabulary[0], Project: middle.Project}},
 		{name: "list/all"},
+		{name: "list/500", limit: 501},
 		{name: "list/deep cursor", after: 100},
 		{name: "list/project", filter: filter{Project: middle.Project}},
 		{name: "list/unknown project", filter: filter{Project: "none"}},
@@ -115,7 +118,7 @@ func lists(b *testing.B, table storage.FeedbackTable) {
 		{name: "list/one week", filter: filter{Since: middle.CreatedAt, Until: middle.CreatedAt + 7*storage.InstantsPerDay}},
 		{name: "list/hash", filter: filter{ContentHash: &middle.ContentHash}},
 	} {
-		query := storage.FeedbackQuery{Filter: list.filter, After: int64(list.after), Limit: 51, Total: true}
+		query := storage.FeedbackQuery{Filter: list.filter, After: int64(list.after), Limit: cmp.Or(list.limit, 51), Total: true}
 		b.Run(list.name, func(b *testing.B) {
 			for b.Loop() {
 				total, err := table.Scan(b.Context(), query, func(storage.FeedbackRow) bool { return true })

@@ -74,8 +74,11 @@ INSERT INTO frontdesk_feedback_waste VALUES (0);
 -- The runs of slots that the search index covers.
 CREATE TABLE frontdesk_feedback_segments (
     last_slot  INTEGER PRIMARY KEY,
-    first_slot INTEGER NOT NULL
+    first_slot INTEGER NOT NULL,
+    ids        BLOB    NOT NULL -- of each slot's row, as signed varints of their differences
 ) STRICT;
+
+CREATE INDEX frontdesk_feedback_segments_slots ON frontdesk_feedback_segments (last_slot, first_slot);
 
 CREATE TABLE frontdesk_feedback_trigrams (
     stripe   INTEGER PRIMARY KEY, -- 512 for each segment, from 512 times its last slot
