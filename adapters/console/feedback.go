@@ -85,7 +85,9 @@ func (c *console) queue(r *request) (view queueView, err error) {
 
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		view.Chart, err = c.chart(r.Context(), view.Filter)
+		if filter.Search == "" { // which would have to run twice
+			view.Chart, err = c.chart(r.Context(), view.Filter)
+		}
 		return err
 	})
 	both.Go(func() (err error) {

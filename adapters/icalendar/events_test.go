@@ -1,6 +1,8 @@
 package icalendar_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,6 +125,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for name, content := range map[string]string{
 		"clean":           clean,
 		"CRLF and a mark": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16":          utf16,
 		"Latin-1":         strings.ReplaceAll(clean, "é", "\xe9"),
 		"folded by a tab": strings.ReplaceAll(clean, "DTSTART", "DTST\n\tART"),
@@ -167,4 +170,22 @@ func FuzzBusy(f *testing.F) {
 			assert.True(t, i.Start.Before(i.End) && i.Start.Before(span.End) && i.End.After(span.Start))
 		}
 	})
+}
+
+// A series with no COUNT is not followed from its start, and one with a COUNT must be.
+func TestSkippingAheadChangesNoSeries(t *testing.T) {
+	random, span, compared := rand.New(rand.NewPCG(1, 2)), march(t, "Australia/Sydney"), 0
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	for range 100 {
+		start := span.Start.AddDate(0, 0, 10-random.IntN(500)).Add(time.Duration(random.IntN(24)) * time.Hour)
+		series := fmt.Sprintf("DTSTART;TZID=%s:%s|DURATION:%s|RRULE:FREQ=%s;INTERVAL=%d;%s", pick("America/New_York", "Europe/Paris"), start.Format("20060102T150405"),
+			pick("PT1H", "P9D"), pick("HOURLY", "DAILY", "WEEKLY"), 1+random.IntN(5), pick("", "BYDAY=SU,TU", "BYDAY=SU,TU;WKST=SU", "BYMONTH=3"))
+		skipped, err := busy(t, calendarOf(series), span)
+		require.NoError(t, err)
+		followed, err := busy(t, calendarOf(series+";COUNT=100000"), span)
+		require.NoError(t, err)
+		require.Equal(t, followed, skipped, series)
+		compared += strings.Count(followed, ",")
+	}
+	assert.Greater(t, compared, 1000)
 }

@@ -1,6 +1,7 @@
 package icalendar
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -54,12 +55,19 @@ func (f *lineFilter) property(line ics.ContentLine) (*ics.BaseProperty, error) {
 
 func parse(r io.Reader) (schedule, error) {
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
+	content, err := io.ReadAll(textfile.UTF8(limited))
+	if limited.N == 0 {
+		return nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+	} else if err != nil {
+		return nil, err
+	}
+	if !bytes.ContainsRune(content, '\n') {
+		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
+	}
 	var filter lineFilter
-	calendar, err := ics.ParseCalendarWithOptions(textfile.UTF8(limited),
+	calendar, err := ics.ParseCalendarWithOptions(bytes.NewReader(content),
 		ics.WithPropertyParser(filter.property), ics.WithUnknownPropertyHandler(ics.AcceptUnknownPropertyHandler))
 	switch {
-	case limited.N == 0:
-		return nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
 	case filter.begun == 0 && (err == nil || errors.Is(err, ics.ErrExpectedBegin)):
 		return nil, errors.New("it is not iCalendar: it has no line BEGIN:VCALENDAR")
 	case err != nil:

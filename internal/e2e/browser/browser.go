@@ -10,6 +10,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/internal/e2e/harness"
 )
 
 const patience = 2 * time.Minute
@@ -45,10 +47,6 @@ func find(t testing.TB) string {
 			return path
 		}
 	}
-	const missing = "no Chromium on PATH; install it or set FRONTDESK_CHROMIUM"
-	if os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
+	harness.Missing(t, "no Chromium on PATH; install it or set FRONTDESK_CHROMIUM")
 	return ""
 }
