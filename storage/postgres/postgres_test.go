@@ -42,6 +42,7 @@ func has(t *testing.T, store storage.Store, key string) bool {
 }
 
 func TestPostgres(t *testing.T) {
+	t.Parallel()
 	server := pgtest.New(t)
 	t.Run("suite", func(t *testing.T) {
 		store := open(t, server.NewDatabase(t, linguistic))
@@ -163,6 +164,7 @@ func testRefusedWrite(t *testing.T, dsn string) {
 }
 
 func TestServerStoppedAndResumed(t *testing.T) {
+	t.Parallel()
 	server := pgtest.Start(t)
 	store := open(t, server.NewDatabase(t))
 	require.NoError(t, put(t.Context(), store, "before"))
