@@ -3,6 +3,7 @@ package feedback
 import (
 	"bytes"
 	"crypto/sha256"
+	"slices"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -11,6 +12,23 @@ import (
 // derive fills in the row's payload and all that follows from its content.
 func (e *inference) derive() {
 	row := &e.row
+	e.out = appendSearchable(e.out[:0], []byte(row.Summary))
+	gist := len(e.out)
+	e.out = e.appendStrings(e.out, e.payload)
+	row.Search = string(e.out)
+	if gist == 0 {
+		gist = len(cut(row.Search, MaxSummaryBytes))
+	}
+	row.Fingerprint = fingerprint(row.Kind, row.Project, row.Search[:gist])
+	if row.Kind == frictionKind {
+		row.Category, row.FixStatus = e.facet("category"), e.facet("fix_status")
+	}
+	e.hash() // last, since the payload may stay in the scratch buffer
+}
+
+// hash encodes the members that count as content, in name order.
+func (e *inference) hash() {
+	row := &e.row
 	content := appendQuoted(append(appendMember(e.out[:0], `{"harness":`, row.Harness), `,"kind":`...), row.Kind)
 	content[0] = '{' // whichever member came first
 	content = appendMember(content, `,"machine":`, row.Machine)
@@ -18,24 +36,12 @@ func (e *inference) derive() {
 	content = append(content, `,"payload":`...)
 	start := len(content)
 	content = e.appendCanonical(content, e.payload)
-	row.Payload = bytes.Clone(content[start:])
+	if row.Payload = slices.Clip(content[start:]); e.reusable() || 2*len(row.Payload) < cap(content) {
+		row.Payload = bytes.Clone(row.Payload)
+	}
 	content = appendMember(content, `,"project":`, row.Project)
 	content = strconv.AppendInt(append(content, `,"schema_version":`...), row.SchemaVersion, 10)
-	content = append(appendMember(content, `,"summary":`, row.Summary), '}')
-	row.ContentHash = sha256.Sum256(content)
-
-	e.out = appendSearchable(content[:0], []byte(row.Summary))
-	summaryEnd := len(e.out)
-	e.out = e.appendStrings(e.out, e.payload)
-	row.Search = string(e.out)
-	if summaryEnd == 0 {
-		summaryEnd = len(cut(row.Search, MaxSummaryBytes))
-	}
-	row.Fingerprint = fingerprint(row.Kind, row.Project, row.Search[:summaryEnd])
-
-	if row.Kind == frictionKind {
-		row.Category, row.FixStatus = e.facet("category"), e.facet("fix_status")
-	}
+	row.ContentHash = sha256.Sum256(append(appendMember(content, `,"summary":`, row.Summary), '}'))
 }
 
 // appendMember writes an optional string after its lead-in, unless it is unset.

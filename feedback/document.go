@@ -47,9 +47,11 @@ func (k jsonKind) String() string {
 
 var documents = sync.Pool{New: func() any { return new(document) }}
 
-// release lets the document be used again, unless a large body made it large.
+// reusable is false once a large body has made the document large.
+func (d *document) reusable() bool { return cap(d.nodes) <= 4<<10 && cap(d.text)+cap(d.out) <= 256<<10 }
+
 func (d *document) release() {
-	if cap(d.nodes) <= 4<<10 && cap(d.text)+cap(d.out) <= 256<<10 {
+	if d.reusable() {
 		documents.Put(d)
 	}
 }

@@ -54,7 +54,7 @@ func (in *Inbox) List(ctx context.Context, query Query) (Page, error) {
 	size := 0
 	page.Total, err = in.table.Scan(ctx, scan, func(row storage.FeedbackRow) bool {
 		submission, listed := submissionOf(&row), len(page.Submissions)
-		if size += submission.size(); listed == page.Limit || listed > 0 && size > maxPageBytes {
+		if size += submission.Size(); listed == page.Limit || listed > 0 && size > maxPageBytes {
 			page.HasMore, *next = true, new(page.Submissions[listed-1].ID)
 			return false
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -71,7 +72,7 @@ func (s Submission) MarshalJSON() ([]byte, error) { return s.AppendJSON(nil), ni
 // AppendJSON writes the record byte for byte as the contract has it, which an
 // export's digest depends on.
 func (s Submission) AppendJSON(out []byte) []byte {
-	out = slices.Grow(out, s.size())
+	out = slices.Grow(out, s.Size())
 	out = strconv.AppendInt(append(out, `{"id":`...), s.ID, 10)
 	out = appendMember(out, `,"uid":`, s.UID)
 	out = appendMember(out, `,"kind":`, s.Kind)
@@ -100,10 +101,10 @@ func (s Submission) AppendJSON(out []byte) []byte {
 	return append(out, '}')
 }
 
-// size is roughly the length of the record as JSON.
-func (s *Submission) size() int {
+// Size is roughly the length of the record as JSON.
+func (s Submission) Size() int {
 	const namesAndShortMembers = 640
-	return namesAndShortMembers + len(s.Kind) + len(s.Key) + len(s.Summary) + len(s.Context) + len(s.Payload) +
+	return namesAndShortMembers + len(s.Kind) + len(s.Key) + strings.Count(s.Key, `\`) + len(s.Summary) + len(s.Context) + len(s.Payload) +
 		len(s.Verdict) + len(s.Resolution) + len(s.Ref) + len(s.ProcessedBy)
 }
 

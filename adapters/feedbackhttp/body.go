@@ -15,7 +15,7 @@ const (
 	// Bodies over smallBody share largeBodyBudget and wait their turn, so that a
 	// crowd of them cannot exhaust memory, and never holds up a small one.
 	smallBody       = 64 << 10
-	largeBodyBudget = feedback.MaxImportBytes
+	largeBodyBudget = 16 << 20
 
 	queueLimit = 2 * time.Minute
 	turnLimit  = 2 * time.Minute // to send a large body and take the answer
@@ -62,6 +62,7 @@ func (x *exchange) refuseBody(limit int) error {
 }
 
 func (x *exchange) awaitTurn(size int64) error {
+	size = min(size, largeBodyBudget) // a larger one goes alone
 	x.allow(queueLimit + turnLimit)
 	waiting, cancel := context.WithTimeout(x.r.Context(), queueLimit)
 	defer cancel()

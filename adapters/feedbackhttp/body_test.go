@@ -38,7 +38,7 @@ func TestLargeBodiesQueueAndSmallOnesPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, body, statuses := newRig(t), gate{new(atomic.Int32), make(chan struct{})}, make(chan int)
 		for range 8 {
-			go func() { statuses <- r.post(body, feedback.MaxBodyBytes) }()
+			go func() { statuses <- r.post(body, 5<<20) }()
 		}
 		synctest.Wait()
 		assert.EqualValues(t, 3, body.reading.Load())

@@ -66,7 +66,9 @@ func (x *exchange) create(body []byte) (submitted feedback.Submitted, answer []b
 	if len(submitted.Warnings) > 0 {
 		warnings, err = json.Marshal(submitted.Warnings)
 	}
-	answer = append(submitted.Submission.AppendJSON([]byte(`{"submission":`)), `,"warnings":`...)
+	// With room made at once, a large record is copied once.
+	answer = append(make([]byte, 0, submitted.Submission.Size()+len(warnings)+64), `{"submission":`...)
+	answer = append(submitted.Submission.AppendJSON(answer), `,"warnings":`...)
 	return submitted, append(append(answer, warnings...), '}'), err
 }
 
@@ -90,8 +92,12 @@ func (x *exchange) list() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	const gap, usualRecord = len(`{"submissions":[`), 640
-	answer := append(make([]byte, 0, len(frame)+len(records)*usualRecord), frame[:gap]...)
+	const gap = len(`{"submissions":[`)
+	size := len(frame)
+	for _, record := range records {
+		size += record.Size()
+	}
+	answer := append(make([]byte, 0, size), frame[:gap]...)
 	for i, record := range records {
 		if i > 0 {
 			answer = append(answer, ',')
