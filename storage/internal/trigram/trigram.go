@@ -6,8 +6,8 @@
 // order, as varints of their differences, ended by a zero or by its own end.
 // All of this, the hash included, is stored format.
 //
-// It stands in for SQLite's FTS5, which takes time in proportion to the whole
-// index to erase one text from it.
+// It stands in for SQLite's FTS5, which is too slow at erasing a text for a
+// redaction to do it while other writers wait.
 package trigram
 
 import (
