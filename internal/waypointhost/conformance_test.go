@@ -19,26 +19,30 @@ type object = hosttest.Object
 type conformance struct {
 	suite.Suite
 	*require.Assertions
-	fresh hosttest.Fresh
+	deploy func(*testing.T) (url string)
 	hosttest.Client
 	chat string
 }
 
 func TestConformance(t *testing.T) {
-	hosttest.OnEachStore(t, func(t *testing.T, fresh hosttest.Fresh) { suite.Run(t, &conformance{fresh: fresh}) })
+	hosttest.OnEachStore(t, func(t *testing.T, fresh hosttest.Fresh) {
+		suite.Run(t, &conformance{deploy: func(t *testing.T) string {
+			store, _ := fresh()
+			d, err := newDeployment(store, slog.New(slog.DiscardHandler))
+			require.NoError(t, err)
+			hosttest.Run(t, d.host)
+			server := httptest.NewServer(d)
+			t.Cleanup(server.Close)
+			return server.URL
+		}})
+	})
 }
 
 func (c *conformance) T() *testing.T { return c.Suite.T() }
 
 func (c *conformance) SetupTest() {
 	c.Assertions = c.Require()
-	store, _ := c.fresh()
-	d, err := newDeployment(store, slog.New(slog.DiscardHandler))
-	c.NoError(err)
-	hosttest.Run(c.T(), d.host)
-	server := httptest.NewServer(d)
-	c.T().Cleanup(server.Close)
-	c.Client = hosttest.Client{T: c.T(), URL: server.URL}
+	c.Client = hosttest.Client{T: c.T(), URL: c.deploy(c.T())}
 	c.Client = c.signIn("")
 	c.chat = c.Start()
 }
@@ -147,7 +151,9 @@ func (c *conformance) fill(conversationID, id, field, tier string) hosttest.Answ
 }
 
 func (c *conformance) fillsOnce(conversationID string) {
-	c.Equal(c.fill(conversationID, "fill", "title", "low").OK().Body, c.fill(conversationID, "fill", "title", "low").Body)
+	first := c.fill(conversationID, "fill", "title", "low")
+	c.Equal(200, first.Status)
+	c.Equal(first.Body, c.fill(conversationID, "fill", "title", "low").Body)
 	messages := c.Messages("/conversations/" + conversationID)
 	c.Len(messages, 1)
 	c.Len(messages[0].Blocks, 1)
@@ -229,7 +235,9 @@ func (c *conformance) confirmScenario(name string) waypoint.PlanRecord {
 	c.Reply(chat, "confirm", "none", confirm).Refused(409, "refused/none/missing")
 	confirm["confirmationToken"] = record.Confirmation.Token + "x"
 	c.Reply(chat, "confirm", "wrong", confirm).Refused(409, "refused/wrong/mismatch")
-	c.JSONEq(`{"id":"right"}`, c.Confirm(record, "right").Body)
+	accepted := c.Confirm(record, "right")
+	c.Equal(200, accepted.Status)
+	c.JSONEq(`{"id":"right"}`, accepted.Body)
 	c.Confirm(record, "twice").Refused(409, "refused/twice/used")
 	c.Post("/plans/plan-a/heartbeat", object{"protocol": "1.0"}).OK()
 	return record
@@ -243,6 +251,7 @@ func (c *conformance) TestALegacyPlanRunsAndIsUndoneAndThenOneIsRefused() {
 	undo := c.Plan("undo-a")
 	c.Equal(waypoint.Running, undo.State)
 	c.Nil(undo.Recovery)
+	c.NotEmpty(undo.Plan.Final.Digest)
 	c.Post("/plans/undo-a/heartbeat", object{"protocol": "1.0"}).OK()
 	c.Finish(undo)
 	c.Contains(c.Get("/items/a").Body, "Before")

@@ -2,6 +2,7 @@ package recovery_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -27,22 +28,23 @@ var (
 //	from=NAME, aim=type:id, path=value    build an intent from another state's view, or alter it
 //	result [key,key] path=value path=     what the answer has; nothing after = means absent
 //	unchanged                             the stored state is as it was
+//	reply-of=NAME                         the whole answer is the one that led to that state, but for what a replay adds
 func TestScripts(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.txt")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
-	named := map[string]string{}
+	named, replies := map[string]string{}, map[string]object{}
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		for _, block := range strings.Split("\n"+string(text), "\n== ")[1:] {
 			title, lines, _ := strings.Cut(block, "\n")
-			s := script{T: t, named: named, stored: encode(t, recovery.New(origin))}
+			s := script{T: t, named: named, replies: replies, stored: encode(t, recovery.New(origin))}
 			for line := range strings.Lines(lines) {
 				s.where = fmt.Sprintf("%s: %s: %s", file, title, strings.TrimSpace(line))
 				s.run(line)
 			}
-			named[title] = s.stored
+			named[title], replies[title] = s.stored, s.reply
 		}
 	}
 }
@@ -50,9 +52,10 @@ func TestScripts(t *testing.T) {
 type script struct {
 	*testing.T
 	named          map[string]string
+	replies        map[string]object
 	where          string
 	before, stored string
-	answer         object
+	answer, reply  object
 }
 
 func (s *script) run(line string) {
@@ -68,13 +71,15 @@ func (s *script) run(line string) {
 	default:
 		state := decode[*recovery.State](s, s.stored)
 		s.answer = s.apply(state, words[0], words[1:])
-		s.before, s.stored = s.stored, encode(s, state)
+		s.reply, s.before, s.stored = s.answer, s.stored, encode(s, state)
 	}
 	for word := range strings.FieldsSeq(expected) {
 		path, want, isMember := strings.Cut(word, "=")
 		switch {
 		case word == "unchanged":
 			assert.Equal(s, s.before, s.stored, s.where)
+		case path == "reply-of":
+			assert.Equal(s, s.replies[want].asStored(), s.answer.asStored(), s.where)
 		case isMember:
 			assert.Equal(s, want, s.answer.get(path), "%s\n%s", s.where, path)
 		case word[0] == '[':
@@ -198,6 +203,14 @@ func (o object) get(path string) string {
 		}
 	}
 	return fmt.Sprint(o[name])
+}
+
+func (o object) asStored() object {
+	stored := maps.Clone(o)
+	for _, added := range []string{"correlation", "requestKey", "finalHistory"} {
+		delete(stored, added)
+	}
+	return stored
 }
 
 func (o object) set(path, value string) {

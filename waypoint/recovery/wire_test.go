@@ -87,7 +87,11 @@ func started(t require.TestingT, steps []string) *recovery.State {
 func TestReplyOnTheWire(t *testing.T) {
 	request, err := recovery.ParseIntent([]byte(stopBody))
 	require.NoError(t, err)
-	reply, effect := started(t, stepIDs).Resolve(request, both)
+	live, first := started(t, stepIDs), attempt([]string{"s1"})
+	_, err = live.Admit(first)
+	require.NoError(t, err)
+	require.NoError(t, live.Commit(first))
+	reply, effect := live.Resolve(request, both)
 	assert.Equal(t, recovery.Applied, effect)
 	assert.Equal(t, `{"planId":"p","kind":"stop","capturedRound":1,"correlation":"abc","effectiveRound":1,"slotVersion":1,`+
 		`"resolvedTarget":"E","result":"applied","keys":["stopped"],"winner":{"kind":"stop","cause":"user"},"phase":"readback"}`, encode(t, reply))

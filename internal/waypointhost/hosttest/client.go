@@ -23,6 +23,8 @@ type Client struct {
 	T      testing.TB
 	URL    string
 	Header map[string]string
+
+	Transport http.RoundTripper // nil is the default
 }
 
 // With returns the client with more headers, given as names and values.
@@ -67,7 +69,7 @@ func (c Client) request(method, path string, body any) *http.Request {
 // Do sends body, as it is if it is a string and otherwise as JSON.
 func (c Client) Do(method, path string, body any) Answer {
 	c.T.Helper()
-	response, err := http.DefaultClient.Do(c.request(method, path, body))
+	response, err := (&http.Client{Transport: c.Transport}).Do(c.request(method, path, body))
 	require.NoError(c.T, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)

@@ -27,7 +27,7 @@ type Stream struct {
 // Open follows a conversation with the transport that accept names.
 func (c Client) Open(conversation, accept string) *Stream {
 	c.T.Helper()
-	response, err := http.DefaultClient.Do(c.With("Accept", accept).request(http.MethodGet, conversation+"/stream", nil)) //nolint:bodyclose // Close does
+	response, err := (&http.Client{Transport: c.Transport}).Do(c.With("Accept", accept).request(http.MethodGet, conversation+"/stream", nil)) //nolint:bodyclose // Close does
 	require.NoError(c.T, err)
 	require.Equal(c.T, http.StatusOK, response.StatusCode)
 	require.Equal(c.T, accept, response.Header.Get("Content-Type"))
