@@ -40,15 +40,16 @@ type shop struct {
 	addr, origin, data string
 	stepDelay          time.Duration
 	newAssistant       NewAssistant
+	middleware         []func(http.Handler) http.Handler
 
 	products *catalog.Catalog
 	signIn   *signIn
 	agentKey string
 }
 
-// Main runs the shop until it is interrupted.
-func Main(newAssistant NewAssistant) {
-	s := &shop{newAssistant: newAssistant}
+// Main runs the shop until it is interrupted. Any middleware goes around the catalog's API.
+func Main(newAssistant NewAssistant, middleware ...func(http.Handler) http.Handler) {
+	s := &shop{newAssistant: newAssistant, middleware: middleware}
 	configDir, _ := os.UserConfigDir() // without one, the default is in the working directory
 	flag.StringVar(&s.addr, "addr", "127.0.0.1:8080", "address to listen on")
 	flag.StringVar(&s.origin, "origin", "", "URL at which the shop is reached (default: from -addr)")
@@ -89,7 +90,11 @@ func (s *shop) run(ctx context.Context) error {
 	s.origin = cmp.Or(s.origin, "http://"+listener.Addr().String())
 	s.agentKey, s.signIn = agentKey, newSignIn(password, strings.HasPrefix(s.origin, "https:"), os.Stdout)
 
-	api := slowSteps(s.products.Handler(), s.stepDelay)
+	api := s.products.Handler()
+	for _, wrap := range s.middleware {
+		api = wrap(api)
+	}
+	api = slowSteps(api, s.stepDelay)
 	desk, err := s.newDesk(store, key, api)
 	if err != nil {
 		return err

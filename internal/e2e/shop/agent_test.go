@@ -72,33 +72,34 @@ func (s *shop) awaitEnd(proposed task) (ended task) {
 func TestKilledDuringStepTwoOfAnAgentsPlan(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		killWhen func(*shop) bool
-		state    string
-		truths   []string
-		prices   []catalog.Cents
-		sent     []string
+		killAt string
+		state  string
+		truths []string
+		prices []catalog.Cents
+		sent   []string
 	}{
 		"before its effect": {
-			func(s *shop) bool { return len(s.stepsSent()) == 2 },
+			"before-teapot",
 			"failed", []string{"done", "not-done", "not-done"}, []catalog.Cents{1900, 5400, 9500}, []string{"mug", "teapot"},
 		},
 		"after its effect, before its answer": {
-			func(s *shop) bool { return s.product("teapot").Price == 5500 },
+			"after-teapot",
 			"completed", []string{"done", "done", "done"}, []catalog.Cents{1900, 5500, 9600}, []string{"mug", "teapot", "kettle"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := openShop(t, "2s")
+			s := openShop(t)
 			proposed := s.callTool("propose_plan", threePrices)
 			require.Equal(t, "working", proposed.State, proposed.Text)
 			assert.Empty(t, s.stepsSent(), "nothing runs before the owner confirms")
 
+			s.hold(c.killAt)
 			s.must("POST", "/api/owner/tasks/"+proposed.TaskID+"/approve", "{}")
-			s.await("step two", func() bool { return c.killWhen(s) })
+			s.awaitHeld(c.killAt)
 			s.kill()
 			require.Len(t, s.stepsSent(), 2)
-			s.stepDelay = "0s"
+			s.release(c.killAt)
 			s.start()
 
 			ended := s.awaitEnd(proposed)
@@ -135,7 +136,7 @@ func (s *shop) verifyReceipts(told planOutcome, stepsSent int) {
 
 func TestTheOwnerConfirmsAnAgentsPlanInThePage(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "0s"))
+	p := signIn(t, openShop(t))
 	proposed := p.callTool("propose_plan", threePrices)
 	p.press("Your agent proposes a change. Review it →")
 	p.see("dialog li", "€54.00 → €55.00")
@@ -147,7 +148,7 @@ func TestTheOwnerConfirmsAnAgentsPlanInThePage(t *testing.T) {
 
 func TestAnAgentIsHeldToTheManifest(t *testing.T) {
 	t.Parallel()
-	s := openShop(t, "0s")
+	s := openShop(t)
 	read := s.callTool("read_data", `{"operation":"products.list"}`)
 	assert.Contains(t, read.Text, "Stoneware mug")
 	assert.NotContains(t, read.Text, "cost")

@@ -13,7 +13,7 @@ import (
 func TestCardsAndVersions(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x onerror=alert(1)>`
-	p := signIn(t, openShop(t, "0s"))
+	p := signIn(t, openShop(t))
 	p.editByHand("bowl", `{"name":"`+markup+`"}`)
 	p.ask("What is running low?")
 	p.see(".data td", markup)
@@ -40,20 +40,18 @@ func TestCardsAndVersions(t *testing.T) {
 	p.press("Confirm")
 	p.see("#product-kettle .price", "€99.50")
 
-	// A reply takes half a second, so on a busy machine it may be over before the press arrives.
 	p.press("New chat")
-	p.await("a stopped reply", func() bool {
-		evaluate[bool](p, `(document.querySelector('#stop-reply:not([hidden])')?.click(), true)`)
-		if p.count(".welcome, .message:last-child.completed", "") > 0 {
-			p.ask("Hello")
-		}
-		return p.count(".stopped footer", "You stopped this reply.") > 0
-	})
+	p.see(".welcome", "")
+	p.ask(endlessRequest)
+	p.see(".writing", "Let me think")
+	p.see("#stop-reply", "")
+	evaluate[bool](p, `(document.querySelector('#stop-reply').click(), true)`)
+	p.see(".stopped footer", "You stopped this reply.")
 }
 
 func TestFlowsAndFormFill(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "0s"))
+	p := signIn(t, openShop(t))
 	p.press("Flows")
 	p.press("Favourite: Add a product")
 	p.see(".star", "★")
@@ -90,7 +88,7 @@ func TestFlowsAndFormFill(t *testing.T) {
 
 func TestOnlyTheSignedInOwnerGetsIn(t *testing.T) {
 	t.Parallel()
-	s := openShop(t, "0s")
+	s := openShop(t)
 	refused := func(want int, method, path, body string, headers ...string) {
 		status, answer := s.do(method, path, body, headers...)
 		assert.Equal(t, want, status, "%s %s: %s", method, path, answer)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/frontdesk/frontdesk/examples/shop/catalog"
 )
@@ -19,7 +18,7 @@ var (
 
 func TestAskReviewConfirmUndo(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "50ms"))
+	p := signIn(t, openShop(t))
 	p.shoot("welcome")
 	p.ask("Take 20% off everything")
 	p.seePlan("Review")
@@ -46,29 +45,31 @@ func TestAskReviewConfirmUndo(t *testing.T) {
 	assert.Equal(t, 1, p.count("button", "Undo"), "only the undo can itself be undone")
 }
 
-// stopMidway returns how many steps ran, having checked the page's word against the data.
-func (p page) stopMidway() int {
+// stopMidway stops a plan of six steps while its third is in the business API.
+func (p page) stopMidway() {
+	p.hold("after-teapot", "after-kettle")
 	p.ask("Take 20% off everything")
 	p.press("Confirm")
 	p.see(".steps .done", "Stoneware mug")
 	p.shoot("running")
 	evaluate[bool](p, `Boolean(window.stopButton = document.querySelector('.plan .danger'))`)
+	p.release("after-teapot")
+	p.awaitHeld("after-kettle")
 	p.see(".steps .done", "Round teapot")
 	assert.True(p.t, evaluate[bool](p, "stopButton.isConnected"), "a Stop that is redrawn under the mouse loses the click")
 	p.press("Stop")
 	p.seePlan("Stopped")
+	p.release("after-kettle")
 	p.see("button", "Keep") // once the step that was on its way has been proven
-	done := p.count(".steps .done", "")
-	require.Less(p.t, done, len(fullPrices))
-	assert.Equal(p.t, slices.Concat(salePrices[:done], fullPrices[done:]), p.prices())
-	p.see(".plan p", fmt.Sprintf("%d of 6 steps done", done))
-	return done
+	p.see(".plan p", "3 of 6 steps done")
+	assert.Equal(p.t, 3, p.count(".steps .done", ""))
+	assert.Equal(p.t, slices.Concat(salePrices[:3], fullPrices[3:]), p.prices())
 }
 
 func TestStopMidwayThenKeep(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "1s"))
-	done := p.stopMidway()
+	p := signIn(t, openShop(t))
+	p.stopMidway()
 	p.shoot("stopped")
 	p.press("Keep")
 	p.seePlan("Kept")
@@ -77,12 +78,12 @@ func TestStopMidwayThenKeep(t *testing.T) {
 	p.act(chromedp.Reload())
 	p.seePlan("Kept")
 	assert.Zero(t, p.count(".plan button", ""))
-	assert.Len(t, p.stepsSent(), done)
+	assert.Len(t, p.stepsSent(), 3)
 }
 
 func TestStopMidwayThenLeaveAndContinue(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "1s"))
+	p := signIn(t, openShop(t))
 	p.stopMidway()
 	p.press("Leave")
 	p.seePlan("Left")
@@ -97,11 +98,13 @@ func TestStopMidwayThenLeaveAndContinue(t *testing.T) {
 
 func TestNothingOverwritesSomebodyElsesEdit(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "1s"))
+	p := signIn(t, openShop(t))
+	p.hold("after-mug")
 	p.ask("Take 20% off the mug and the teapot")
 	p.press("Confirm")
 	p.seePlan("Running")
 	p.editByHand("teapot", `{"price":60}`)
+	p.release("after-mug")
 	p.seePlan("Stopped")
 	p.see(".steps .failed", "Somebody else has changed this product.")
 	p.shoot("step-failed")
@@ -115,7 +118,7 @@ func TestNothingOverwritesSomebodyElsesEdit(t *testing.T) {
 
 func TestStepUpCancelAndATimedSale(t *testing.T) {
 	t.Parallel()
-	p := signIn(t, openShop(t, "0s"))
+	p := signIn(t, openShop(t))
 	for attempt, want := range []string{"Stopped", "Done"} {
 		p.ask(fmt.Sprintf("Set the cost of the mug to %d", 7+attempt))
 		p.press("Confirm")

@@ -1,7 +1,6 @@
 package shop
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -21,36 +20,18 @@ import (
 
 const patience, pollEvery = 45 * time.Second, 20 * time.Millisecond
 
-var binary string
-
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "shop")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "shop")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./examples/shop")
-	build.Dir = "../../.."
-	if output, err := build.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("building the shop: %v\n%s", err, output))
-	}
-	m.Run()
-}
-
 // A shop is one running process, with a client that is signed in as its owner.
 type shop struct {
 	t         *testing.T
 	url, data string
-	stepDelay string
 	process   *exec.Cmd
 	owner     *http.Client
 }
 
-func openShop(t *testing.T, stepDelay string) *shop {
+func openShop(t *testing.T) *shop {
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
-	s := &shop{t: t, url: "http://127.0.0.1:0", data: t.TempDir(), stepDelay: stepDelay, owner: &http.Client{Jar: jar, Timeout: patience}}
+	s := &shop{t: t, url: "http://127.0.0.1:0", data: t.TempDir(), owner: &http.Client{Jar: jar, Timeout: patience}}
 	t.Cleanup(func() {
 		s.kill()
 		if t.Failed() {
@@ -68,7 +49,8 @@ func (s *shop) start() {
 	defer output.Close()
 	const greeting = `open at (\S+)\n`
 	earlier := len(s.printed(greeting))
-	s.process = exec.Command(binary, "-addr", strings.TrimPrefix(s.url, "http://"), "-data", s.data, "-step-delay", s.stepDelay)
+	s.process = exec.Command(os.Args[0], "-addr", strings.TrimPrefix(s.url, "http://"), "-data", s.data, "-step-delay", "0s")
+	s.process.Env = append(os.Environ(), asShop+"=1")
 	s.process.Stdout, s.process.Stderr = output, output
 	require.NoError(s.t, s.process.Start())
 	s.url = s.awaitPrinted(greeting, earlier)
