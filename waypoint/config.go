@@ -13,22 +13,10 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint/flow"
 )
 
-// Limits that are the same on every host.
-const (
-	MaxBlockDepth  = 8         // blocks inside blocks, counting the outermost
-	MaxMessageSize = 1 << 20   // bytes of an assistant's text and blocks in one message
-	MaxSteps       = 256       // in a plan
-	MaxPlanSize    = 512 << 10 // bytes of new values in a plan, and of the present ones that a client reads for it
-	MaxChanges     = 1000      // changed fields in a plan, over all its rows
-)
-
-// What an unset field of [Config] or [Limits] means.
+// What an unset field of [Config] means.
 const (
 	DefaultStepTimeout  = 30 * time.Second
 	DefaultReplyTimeout = 10 * time.Minute
-	DefaultMessages     = 10_000
-	DefaultStreams      = 32
-	DefaultAgreements   = 1000
 )
 
 // Config sets up a [Host]. A principal is the application's own id for a user.
@@ -54,6 +42,8 @@ type Config struct {
 
 	// Rows reads rows of a resource as the user, leaving out any that do not exist.
 	// With none, the client reads them for each plan and the host takes its word.
+	// A proposal may name a row's version only if the row also has it in a low field
+	// that a read returns.
 	Rows func(ctx context.Context, principal, resource string, ids []string) (Rows, error)
 
 	// Send makes a request of the business API as the user. With none, the client
@@ -103,13 +93,6 @@ type Config struct {
 	Now    func() time.Time // nil is time.Now
 	Rand   io.Reader        // nil is crypto/rand
 	Logger *slog.Logger     // nil discards
-}
-
-// Limits bound what one user can make the host hold. Zero is the default.
-type Limits struct {
-	Messages   int // in a conversation, counting every version
-	Streams    int // open at once, per user and replica
-	Agreements int // in force, per user
 }
 
 // Request is a request of the business API.

@@ -38,6 +38,9 @@ func TestABadConfigIsRefusedWithItsCause(t *testing.T) {
 		"needs Rows or a planning read": func(c *waypoint.Config) { c.Manifest[planningRead].Resource = "other" },
 		`needs "items.gone" to be`:      func(c *waypoint.Config) { c.Manifest[update].Undo = waypoint.UndoInverse("items.gone") },
 		`"title" has no known tier`:     func(c *waypoint.Config) { c.Manifest[update].Fields["title"] = "public" },
+		`"cost" is low here and sensitive in "items.rows"`: func(c *waypoint.Config) {
+			c.Manifest[read].Fields = map[string]waypoint.Tier{"cost": waypoint.Low}
+		},
 		`flow "f"`: func(c *waypoint.Config) {
 			c.Flows = []flow.Flow{{
 				Format: flow.Format, ID: "f", Title: "F", Kind: flow.Structured, Parameters: []flow.Parameter{}, Tags: []string{},

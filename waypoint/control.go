@@ -48,15 +48,12 @@ func (h *Host) currentPlan(ctx context.Context, id string, steps int) (*plan, er
 // halt is the host's own Stop of a plan that is unconfirmed or running.
 func (h *Host) halt(ctx context.Context, tx storage.Tx, p *plan, cause recovery.Cause, reason string) error {
 	switch {
-	case p.Recovery != nil:
-		if !p.Recovery.Stop(cause) {
-			return errNothingToDo
-		}
+	case p.Recovery == nil:
+		p.haltLegacy(reason)
+	case p.Recovery.Stop(cause):
 		p.Reason = reason
-	case p.unconfirmed():
-		p.move(Cancelled, reason)
 	default:
-		p.move(NeedsAttention, reason)
+		return errNothingToDo
 	}
 	_, err := h.attest(ctx, tx, p, receipts.BySystem(), string(recovery.Stop), "stopped by the host", evidence{Cause: cause})
 	return err

@@ -25,10 +25,10 @@ func (s Session) Create(ctx context.Context, request CreateConversation) (_ Conv
 		return Conversation{}, false, err
 	}
 	creation := "waypoint/creation/" + storage.Digest(s.principal, request.ClientCreationID)
-	id, err := storage.Write(ctx, s.host.config.Store, []string{creation}, func(tx storage.Tx) (string, error) {
+	id, err := storage.Write(ctx, s.host.config.Store, []string{conversationCountKey(s.principal)}, func(tx storage.Tx) (string, error) {
 		c := new(*c) // a transaction may run again
 		if request.ClientCreationID == "" {
-			return c.ID, s.host.saveConversation(tx, c)
+			return c.ID, s.host.addConversation(tx, c)
 		}
 		earlier, found, err := tx.Get(creation)
 		if err != nil || found {
@@ -36,7 +36,7 @@ func (s Session) Create(ctx context.Context, request CreateConversation) (_ Conv
 		}
 		c.Creation = creation
 		tx.Put(creation, []byte(c.ID))
-		return c.ID, s.host.saveConversation(tx, c)
+		return c.ID, s.host.addConversation(tx, c)
 	})
 	if err != nil || id == c.ID {
 		return Conversation{Protocol: s.protocol(c), Summary: c.Summary}, err == nil, err

@@ -27,6 +27,11 @@ type conversation struct {
 	ReplyStatus Status `json:"replyStatus,omitzero"`
 	NewestPlan  string `json:"newestPlan,omitzero"`
 	Due         int64  `json:"due,omitzero"`
+
+	// What counts towards its limits.
+	Bytes   int `json:"bytes,omitzero"`
+	Plans   int `json:"plans,omitzero"`
+	Replies int `json:"replies,omitzero"`
 }
 
 type reply struct {
@@ -42,6 +47,7 @@ type node struct {
 	Parent  int     `json:"parent,omitzero"`
 	Tip     int     `json:"tip,omitzero"`    // where this version's branch ended when it was last left
 	Prompt  int     `json:"prompt,omitzero"` // what a reply answers
+	Bytes   int     `json:"bytes,omitzero"`  // its share of the conversation's
 	Message Message `json:"message"`
 }
 
@@ -126,11 +132,21 @@ func (h *Host) saveConversation(tx storage.Tx, c *conversation) error {
 	return storage.Save(tx, conversationsKey(c.Principal)+c.ID, c)
 }
 
+// addConversation stores a new one. tx holds the lock of conversationCountKey.
+func (h *Host) addConversation(tx storage.Tx, c *conversation) error {
+	if err := h.countConversation(tx, c.Principal, +1); err != nil {
+		return err
+	}
+	return h.saveConversation(tx, c)
+}
+
 func (c *conversation) node(r storage.Reader, number int) (*node, error) {
 	return mustLoad[node](r, c.numbered("node", number))
 }
 
 func (c *conversation) saveNode(tx storage.Tx, n *node) error {
+	size := len(n.Message.Content) + len(n.Message.ClientMessageID) + len(Value(n.Message.Blocks)) + len(Value(n.Message.Sources))
+	c.Bytes, n.Bytes = c.Bytes+size-n.Bytes, size
 	return storage.Save(tx, c.numbered("node", n.Number), n)
 }
 
@@ -146,13 +162,6 @@ func (h *Host) newMessage(role Role, status Status) Message {
 	return Message{ID: h.newID("msg"), Role: role, Status: status, CreatedAt: h.now()}
 }
 
-func (h *Host) checkRoom(c *conversation) error {
-	if limit := h.config.Limits.Messages; c.Size+c.Prompts-c.Served >= limit {
-		return (&Problem{Code: CodeFull, ID: "messages"}).because("a conversation holds %d messages", limit)
-	}
-	return nil
-}
-
 // ask queues a prompt for the assistant.
 func (s Session) ask(tx storage.Tx, c *conversation, p prompt) error {
 	if s.host.config.Assistant == nil {
@@ -160,6 +169,7 @@ func (s Session) ask(tx storage.Tx, c *conversation, p prompt) error {
 	}
 	c.Prompts++
 	c.ReplyStatus, p.Agreed = "", s.agreement.Capabilities
+	c.Bytes += len(Value(p))
 	return storage.Save(tx, c.numbered("prompt", c.Prompts), p)
 }
 

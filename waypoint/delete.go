@@ -29,7 +29,7 @@ func (h *Host) deleteConversation(ctx context.Context, principal, id string, cut
 	for _, family := range families {
 		locks = append(locks, planLock(family))
 	}
-	return h.config.Store.Update(ctx, append(locks, conversationLock(id)), func(tx storage.Tx) error {
+	return h.config.Store.Update(ctx, append(locks, conversationLock(id), conversationCountKey(principal)), func(tx storage.Tx) error {
 		c, err := loadConversation(tx, principal, id)
 		if err != nil {
 			return err
@@ -53,7 +53,7 @@ func (h *Host) deleteConversation(ctx context.Context, principal, id string, cut
 		}
 		tx.Publish(writerTopic(id), Value(writerRequest{}))
 		announce(tx, id, staleConversation)
-		return deleteAll(tx, c.contentKey())
+		return errors.Join(h.countConversation(tx, principal, -1), deleteAll(tx, c.contentKey()))
 	})
 }
 

@@ -3,6 +3,7 @@ package waypoint
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/frontdesk/frontdesk/receipts"
@@ -45,6 +46,10 @@ type Report struct {
 	// SHA-256 of Salt, "." and Digest.
 	Receipts []string
 	Salt     string
+
+	// Checkable says that Digest rests only on what the proposer gave or can read. If not,
+	// Digest and Salt would let an agent test guesses of a row's version.
+	Checkable bool
 }
 
 // StepReport is a step and what became of it.
@@ -65,6 +70,7 @@ func (h *Host) report(p *plan, err error) (Report, error) {
 		State: p.state(), Revision: p.revision(), Reason: p.Reason, Digest: p.Digest, Heading: h.heading(p),
 		Settled:    p.settled(),
 		UndoPlanID: p.UndoPlan, ContinuationID: p.Continuation, Receipts: p.Receipts, Salt: p.Salt,
+		Checkable: !slices.ContainsFunc(p.Steps, func(s step) bool { return !s.Public }),
 	}
 	var view recovery.View
 	if p.Recovery != nil {
@@ -202,7 +208,8 @@ func (h *Host) Cancel(ctx context.Context, by, planID string) (Report, error) {
 			if !p.unconfirmed() && p.State != Running {
 				return errNothingToDo
 			}
-			return h.halt(ctx, tx, p, recovery.CauseUser, "Stopped by the application.")
+			p.haltLegacy("Stopped by the application.")
+			return h.attestStop(ctx, tx, p, by)
 		})
 	default:
 		p, _, err = h.resolve(ctx, by, planID, func(p *plan) (recovery.IntentRequest, error) {

@@ -162,7 +162,7 @@ func (s Session) RunFlow(ctx context.Context, id string, run RunFlow) (FlowRun, 
 	if err != nil {
 		return FlowRun{}, err
 	}
-	return storage.Write(ctx, h.config.Store, []string{flowUseKey(s.principal)}, func(tx storage.Tx) (FlowRun, error) {
+	return storage.Write(ctx, h.config.Store, []string{flowUseKey(s.principal), conversationCountKey(s.principal)}, func(tx storage.Tx) (FlowRun, error) {
 		summary, err := s.changeFlowUse(tx, f, func(own *FlowSummary) { own.RunCount, own.LastRunAt = own.RunCount+1, h.now() })
 		if err != nil {
 			return FlowRun{}, err
@@ -170,9 +170,9 @@ func (s Session) RunFlow(ctx context.Context, id string, run RunFlow) (FlowRun, 
 		c := s.newConversation(summary.Title, "")
 		if p == nil {
 			_, err := s.addUserMessage(tx, c, message)
-			return FlowRun{ConversationID: c.ID}, errors.Join(err, h.saveConversation(tx, c))
+			return FlowRun{ConversationID: c.ID}, errors.Join(err, h.addConversation(tx, c))
 		}
-		if err := errors.Join(h.postPlan(tx, c, p), h.saveConversation(tx, c)); err != nil {
+		if err := errors.Join(h.postPlan(tx, c, p), h.addConversation(tx, c)); err != nil {
 			return FlowRun{}, err
 		}
 		record, err := recordOf(loadPlan(tx, p.ID, allSteps))

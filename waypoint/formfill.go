@@ -37,6 +37,8 @@ func (s Session) formContext(ctx context.Context, request CreateConversation) (F
 		return form, invalidRequest("a form conversation needs the mode form-fill and a clientCreationId")
 	case !form.Subject.valid():
 		return form, invalidRequest("a subject needs a key, a resource, a known state and, if bound, a record")
+	case len(Value(form)) > maxFormContext:
+		return form, invalidRequest("a subject and a field take at most %d bytes", maxFormContext)
 	case (form.ParentConversationID == "") != (form.Field == ""):
 		return form, invalidRequest("parentConversationId and field go together")
 	case form.ParentConversationID == "":

@@ -41,11 +41,20 @@ func (h *Host) readRows(ctx context.Context, principal string, steps []step) (ma
 // observe returns a copy of steps with their rows as they are now.
 func (h *Host) observe(ctx context.Context, principal string, steps []step) ([]step, error) {
 	found, err := h.readRows(ctx, principal, steps)
+	if err != nil {
+		return nil, err
+	}
+	return h.withFound(steps, found)
+}
+
+func (h *Host) withFound(steps []step, found map[string]Rows) (_ []step, err error) {
 	steps = slices.Clone(steps)
 	for i := 0; err == nil && i < len(steps); i++ {
 		s := &steps[i]
-		s.Names = h.rowNames(s, found[s.Resource])
-		s.Found, err = s.cut(found[s.Resource])
+		rows := found[s.Resource]
+		s.Names = h.rowNames(s, rows)
+		s.Public = !slices.ContainsFunc(s.Rows, func(row string) bool { return h.secretVersion(s.Resource, row, rows) })
+		s.Found, err = s.cut(rows)
 	}
 	return steps, err
 }

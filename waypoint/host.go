@@ -28,9 +28,7 @@ type Host struct {
 func New(config Config) (*Host, error) {
 	config.StepTimeout = cmp.Or(config.StepTimeout, DefaultStepTimeout)
 	config.ReplyTimeout = cmp.Or(config.ReplyTimeout, DefaultReplyTimeout)
-	config.Limits.Messages = cmp.Or(config.Limits.Messages, DefaultMessages)
-	config.Limits.Streams = cmp.Or(config.Limits.Streams, DefaultStreams)
-	config.Limits.Agreements = cmp.Or(config.Limits.Agreements, DefaultAgreements)
+	config.Limits = config.Limits.withDefaults()
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	if config.Now == nil {
 		config.Now = time.Now
@@ -56,11 +54,11 @@ func (h *Host) checkConfig() error {
 		need(c.Permit != nil || len(c.Manifest) == 0, "a Manifest needs Permit"),
 		need(c.Send != nil || !c.RunOnServer, "RunOnServer needs Send"),
 		need(len(h.operations) == len(c.Manifest), "two operations have one ID"),
-		need(c.StepTimeout > 0 && c.ReplyTimeout > 0 && min(c.Limits.Messages, c.Limits.Streams, c.Limits.Agreements) > 0, "a limit or timeout is negative"),
+		need(c.StepTimeout > 0 && c.ReplyTimeout > 0 && c.Limits.positive(), "a limit or timeout is negative"),
 	}
 	for _, o := range c.Manifest {
 		_, readable := h.planningRead(o.Resource)
-		err := errors.Join(o.check(h.operations),
+		err := errors.Join(o.check(h.operations), o.checkSecrecy(c.Manifest),
 			need(!o.StepUp || c.VerifyStepUp != nil, "StepUp needs VerifyStepUp"),
 			need(!o.Writes() || o.Kind == KindCreate || readable || c.Rows != nil, "its resource needs Rows or a planning read"))
 		if err != nil {

@@ -3,7 +3,6 @@ package waypoint
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -94,9 +93,10 @@ func (h *Host) Sweep(ctx context.Context) error {
 
 // Run does the host's work as it falls due, until ctx ends. It then lets steps in
 // flight finish, and hands runs and unstarted replies to another replica. Faults are
-// logged and the work is tried again, so the result is always nil.
+// logged and the work is tried again, after waits that double up to a minute, so the
+// result is always nil.
 func (h *Host) Run(ctx context.Context) error {
-	crew := crew{host: h, again: map[job]bool{}}
+	crew := crew{host: h, again: map[job]bool{}, setbacks: map[job]setback{}}
 	defer crew.Wait()
 	crew.Go(func() { h.keepRetention(ctx) })
 	hints := h.config.Store.Subscribe(ctx, workTopic)
@@ -106,11 +106,7 @@ func (h *Host) Run(ctx context.Context) error {
 		if j := (job{}); json.Unmarshal(hint, &j) == nil {
 			crew.start(ctx, j)
 		} else {
-			jobs, err := h.dueJobs(ctx)
-			h.logFault(ctx, "looking for work", err)
-			for _, j := range jobs {
-				crew.start(ctx, j)
-			}
+			crew.startDue(ctx)
 		}
 		select {
 		case hint = <-hints:
@@ -119,39 +115,6 @@ func (h *Host) Run(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// crew does each job on a goroutine of its own, and never one job twice at once.
-type crew struct {
-	sync.WaitGroup
-	host  *Host
-	mu    sync.Mutex
-	again map[job]bool // the jobs in hand, and whether each was asked for meanwhile
-}
-
-func (c *crew) start(ctx context.Context, j job) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	_, busy := c.again[j]
-	if c.again[j] = busy; busy {
-		return
-	}
-	c.Go(func() {
-		for more := true; more && ctx.Err() == nil; more = c.next(j) {
-			c.host.logFault(ctx, "background work", c.host.do(ctx, j))
-		}
-	})
-}
-
-func (c *crew) next(j job) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.again[j] {
-		delete(c.again, j)
-		return false
-	}
-	c.again[j] = false
-	return true
 }
 
 // pause waits for a hint, or for as long as a lost one may go unnoticed.

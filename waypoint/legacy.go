@@ -84,13 +84,26 @@ func (h *Host) stopLegacy(ctx context.Context, by string, seen *plan) (*plan, er
 			if err := h.stop(tx, p, undo, noUndo); err != nil {
 				return err
 			}
-			_, err := h.attest(ctx, tx, p, receipts.ByOwner(by), string(recovery.Stop), "stopped by a person", evidence{Cause: recovery.CauseUser})
-			return err
+			return h.attestStop(ctx, tx, p, by)
 		})
 		if err != nil || !moved {
 			return p, err
 		}
 		seen = p
+	}
+}
+
+func (h *Host) attestStop(ctx context.Context, tx storage.Tx, p *plan, by string) error {
+	_, err := h.attest(ctx, tx, p, receipts.ByOwner(by), string(recovery.Stop), "stopped by a person", evidence{Cause: recovery.CauseUser})
+	return err
+}
+
+// haltLegacy ends a plan that is unconfirmed or running, and undoes nothing.
+func (p *plan) haltLegacy(reason string) {
+	if p.unconfirmed() {
+		p.move(Cancelled, reason)
+	} else {
+		p.move(NeedsAttention, reason)
 	}
 }
 
@@ -144,7 +157,10 @@ func (s Session) Resume(ctx context.Context, planID string) (PlanRecord, error) 
 			return errPlanState.because("only a plan that needs attention, and is not being undone, can be resumed")
 		case p.inFlight() >= 0:
 			return errPlanState.because("the outcome of a step is unknown, and it is never sent twice")
+		case p.Resumed >= MaxFollowUps:
+			return full("follow-ups").because("a plan may be resumed %d times", MaxFollowUps)
 		}
+		p.Resumed++
 		for i := range p.Steps {
 			if step := &p.Steps[i]; step.progress() == recovery.Failed {
 				step.SentAt, step.Doubt, step.Outcome = 0, false, nil

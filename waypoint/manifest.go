@@ -114,6 +114,18 @@ func (o Operation) check(manifest map[string]Operation) error {
 	return errors.Join(problems...)
 }
 
+// checkSecrecy refuses a read that gives away a field which another operation calls sensitive.
+func (o Operation) checkSecrecy(manifest []Operation) error {
+	for _, field := range slices.Concat(o.Returns, o.Filterable) {
+		for _, other := range manifest {
+			if o.Kind == KindRead && o.Fields[field] == Low && other.Resource == o.Resource && other.Fields[field] == Sensitive {
+				return fmt.Errorf("the field %q is low here and sensitive in %q", field, other.ID)
+			}
+		}
+	}
+	return nil
+}
+
 const rowPlaceholder = "{id}"
 
 // withRows fills a path's placeholder.

@@ -37,6 +37,7 @@ type plan struct {
 	Lease     int64 `json:"lease,omitzero"`    // when a draft or a silent run is given up
 	NotAfter  int64 `json:"notAfter,omitzero"` // no step starts from then on
 	ReadBacks int   `json:"readBacks,omitzero"`
+	Resumed   int   `json:"resumed,omitzero"` // each time can add receipts
 
 	Reverses     string `json:"reverses,omitzero"`
 	UndoPlan     string `json:"undoPlan,omitzero"`
@@ -61,6 +62,7 @@ type step struct {
 	Pinned map[string]string `json:"pinned,omitempty"` // versions that the step must not be moved off
 	Names  map[string]string `json:"names,omitempty"`  // of the rows, for people
 	Found  *Rows             `json:"found,omitzero"`
+	Public bool              `json:"public,omitzero"` // a read gives out the versions in Found
 
 	SentAt   int64             `json:"sentAt,omitzero"`
 	Doubt    bool              `json:"doubt,omitzero"` // its sender has stopped waiting

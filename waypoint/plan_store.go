@@ -21,6 +21,7 @@ const (
 	// A plan made from another, such as its undo, has an id that begins with the
 	// first one's. The whole family shares a lock, and so can change together.
 	familyLength = len("plan_") + idLength
+	derivedMark  = "-"
 
 	// Each announcement carries the whole plan, so a long run on the server makes only so many.
 	progressReports = 16
@@ -34,7 +35,7 @@ func planLock(id string) string  { return planKey(family(id)) }
 func (p *plan) attentionKey() string { return attentionPrefix + storage.Ordinal(p.CreatedAt) + p.ID }
 
 func (h *Host) derivedID(parent *plan) string {
-	return ids.New(h.config.Rand, family(parent.ID)+"-", 12)
+	return ids.New(h.config.Rand, family(parent.ID)+derivedMark, 12)
 }
 
 // planLocks are those of a transaction that changes a plan and may leave a receipt.

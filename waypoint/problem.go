@@ -102,6 +102,12 @@ func applicationError(hook string, err error) error {
 	return fmt.Errorf("%w: %s: %w", errApplication, hook, err)
 }
 
+// passing reports whether err is a fault that may go away, rather than a verdict.
+func passing(err error) bool {
+	problem, refusal := errors.AsType[*Problem](err)
+	return err != nil && (!refusal || problem.HTTPStatus() >= 429)
+}
+
 func refused(id string) *Problem { return &Problem{Code: CodeRefused, ID: id} }
 
 func malformed(id string) *Problem { return &Problem{Code: CodeRefused, ID: id, Status: 400} }

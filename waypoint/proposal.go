@@ -48,7 +48,7 @@ type Change struct {
 	Rows      []string          `json:"rows,omitempty"`     // none for a create, and one unless it is a bulk
 	Values    Values            `json:"values,omitempty"`   // for every row
 	PerRow    map[string]Values `json:"perRow,omitempty"`   // for single rows, over Values
-	Versions  map[string]string `json:"versions,omitempty"` // by row: refuse if it has moved on from this one
+	Versions  map[string]string `json:"versions,omitempty"` // by row: refuse if it has moved on from this one; see Config.Rows
 }
 
 // newPlan checks a proposal and reads its rows if the host can. It stores nothing.
@@ -69,7 +69,10 @@ func (h *Host) newPlan(ctx context.Context, principal string, proposal Proposal,
 		return nil, err
 	}
 	if h.config.Rows != nil && !proposal.Draft {
-		p.Steps, err = h.observe(ctx, principal, p.Steps)
+		found, err := h.readRows(ctx, principal, p.Steps)
+		if err = cmp.Or(err, h.checkPins(p.Steps, found)); err == nil {
+			p.Steps, err = h.withFound(p.Steps, found)
+		}
 		return p, err
 	}
 	for i := range p.Steps {
@@ -216,6 +219,9 @@ func (h *Host) open(p *plan) {
 
 // attach stores a new plan and shows it on a message. The caller saves the node.
 func (h *Host) attach(tx storage.Tx, c *conversation, n *node, p plan) error {
+	if err := h.countPlan(c, p.ID); err != nil {
+		return err
+	}
 	p.Conversation, p.Message, p.Protocol, c.NewestPlan = c.ID, n.Message.ID, c.Protocol, p.ID
 	tx.Put(c.key("family")+family(p.ID), Value(family(p.ID)))
 	h.open(&p)

@@ -81,10 +81,15 @@ func (s Session) once(ctx context.Context, conversationID, id, body string, prep
 	var repeat bool
 	look := func(r storage.Reader, c *conversation) error {
 		first, found, err := r.Get(c.named("reply", id))
-		if repeat = found; found && string(first) != body {
+		switch repeat = found; {
+		case err != nil:
+			return err
+		case !found:
+			return s.host.checkRoomForReply(c)
+		case string(first) != body:
 			return refused(id)
 		}
-		return err
+		return nil
 	}
 	if err := s.host.readConversation(ctx, s.principal, conversationID, look); err != nil || repeat {
 		return Accepted{ID: id}, err
@@ -98,6 +103,7 @@ func (s Session) once(ctx context.Context, conversationID, id, body string, prep
 		if refusal != nil {
 			return refusal
 		}
+		c.Replies++
 		tx.Put(c.named("reply", id), []byte(body))
 		return change.apply(tx, c)
 	}, change.locks...)

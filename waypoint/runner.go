@@ -88,7 +88,7 @@ func (h *Host) sendStep(ctx context.Context, p *plan, position int) (*plan, erro
 		return nil, h.endRun(ctx, p, recovery.CausePlanChanged, "The time for the plan has passed.")
 	}
 	switch err = h.permit(ctx, p.Principal, p.Steps[position].Operation); {
-	case errors.Is(err, errApplication):
+	case passing(err):
 		return nil, err // tried again when the lease runs out
 	case err != nil:
 		return nil, h.endRun(ctx, p, recovery.CauseIdentityLost, fmt.Sprintf("Step %d is no longer permitted.", position+1))

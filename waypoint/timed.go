@@ -130,10 +130,10 @@ func (h *Host) serveWindow(ctx context.Context, seen *plan) error {
 	if errors.Is(err, ErrPermission) {
 		err = ErrPermission.because("it is no longer permitted")
 	}
-	refusal, refused := errors.AsType[*Problem](err)
-	if err != nil && (!refused || refusal.HTTPStatus() >= 429) {
-		return err // a passing fault: the plan stays due
+	if passing(err) {
+		return err // the plan stays due
 	}
+	refusal, refused := errors.AsType[*Problem](err)
 	_, err = h.changePlan(ctx, seen.ID, func(tx storage.Tx, p *plan) error {
 		switch {
 		case p.Window.Stage != w.Stage:

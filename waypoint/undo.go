@@ -122,7 +122,7 @@ func (s Session) followUp(ctx context.Context, planID string, link func(*plan) *
 		case p.UndoPlan != seen.UndoPlan:
 			return errPlanState.because("the plan is being undone")
 		}
-		if err := p.checkFollowUp(); err != nil {
+		if err := cmp.Or(p.checkFollowUp(), checkRoomInFamily(tx, p.ID)); err != nil {
 			return err
 		}
 		*link(p) = next.ID

@@ -58,7 +58,7 @@ func newBench(b *testing.B, fresh hosttest.Fresh) bench {
 		Send:         waypointhttp.InProcess(s.items, func(r *http.Request, _ string) *http.Request { return r }),
 		Permit:       func(context.Context, string, string) (bool, error) { return true, nil },
 		VerifyStepUp: func(context.Context, string, string) (bool, error) { return false, nil },
-		Limits:       waypoint.Limits{Streams: 1 << 20, Messages: 1 << 30},
+		Limits:       waypoint.Limits{Streams: 1 << 20, Conversations: 1 << 30, Messages: 1 << 30, Plans: 1 << 30},
 	})
 	require.NoError(b, err)
 	handler, err := waypointhttp.New(waypointhttp.Config{Host: s.host, User: user})

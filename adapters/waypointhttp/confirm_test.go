@@ -42,6 +42,7 @@ func (s *hostSuite) TestARowIsNamedByItsLabel() {
 		c.Manifest[2].RowLabel, c.Manifest[2].Labels = "title", map[string]string{"price": "Price"}
 	})
 	record := s.protected(changes(waypoint.Change{Operation: "items.update", Rows: []string{"a"}, Values: waypoint.Values{"price": waypoint.Value(2)}}))
+	s.JSONEq(`{"price":null}`, string(waypoint.Value(record.Plan.Final.Steps[0].Before)), "a row is cut down to the step's fields")
 	s.Equal([]waypoint.ConfirmationItem{{Label: "Update item Before (a): Price", Before: "null", After: "2"}}, record.Confirmation.Items)
 }
 
@@ -72,7 +73,7 @@ func (s *hostSuite) TestABadProposalIsRefusedWithTheReason() {
 		"the same id":                changes(update("a", title("x")), named),
 		"must be the last step":      changes(waypoint.Change{Operation: "items.announce", Rows: []string{"b"}}, update("a", title("x"))),
 		`items has no row "missing"`: retitle("missing"),
-		"has changed since":          changes(pinned),
+		"cannot name one":            changes(pinned),
 		"only by the user's own":     changes(waypoint.Change{Operation: "items.reprice", Rows: []string{"a"}, Values: title("x")}),
 		"after now":                  {Changes: retitle("a").Changes, End: s.clock.Now()},
 		"compare-and-set operations": {Changes: []waypoint.Change{{Operation: "items.create"}}, Start: s.clock.Now()},
@@ -162,6 +163,7 @@ func (s *hostSuite) TestAConfirmationIsStaleOnceItsDataMoves() {
 
 	fresh := s.Plan(record.ID)
 	s.Equal("Meanwhile", fresh.Confirmation.Items[0].Before)
+	s.NotEqual(record.Confirmation.Token, fresh.Confirmation.Token)
 	s.Greater(fresh.Recovery.Revision, record.Recovery.Revision)
 	s.Finish(s.Accept(fresh))
 	s.Equal("After Before Before", s.titles())

@@ -110,6 +110,15 @@ func (s *hostSuite) TestCancelFromGo() {
 	s.Equal("readback done not-done", s.truths(id))
 }
 
+func (s *hostSuite) TestCancellingALegacyPlanIsReceiptedAsThePersons() {
+	cancelled, err := s.host.Cancel(s.ctx(), "boss", s.Accept(s.legacy(retitle("a"))).ID)
+	s.NoError(err)
+	s.Equal(waypoint.NeedsAttention, cancelled.State)
+	actions, payloads := s.receiptsOf(cancelled.ID)
+	s.Equal([]string{"confirm", "stop"}, actions)
+	s.Equal(receipts.ByOwner("boss"), payloads[1].Actor)
+}
+
 func (s *hostSuite) TestARunEndsAtAFailedOrForbiddenStep() {
 	failing := s.confirmed(retitle("a", "b", "c"))
 	s.items.Edit("b", nil)

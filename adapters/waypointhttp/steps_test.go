@@ -20,6 +20,8 @@ func (s *hostSuite) TestAWholeRunAndAnExactRetry() {
 	s.Step(running, 1).OK()
 	done := s.Plan(running.ID)
 	s.Equal(waypoint.Completed, done.State)
+	s.Equal(waypoint.Outcome{StepID: "s2", Status: 200, Attributed: true, Version: "v2"}, done.Outcomes[1])
+	s.Equal("completed done done", s.truths(done.ID))
 	s.Equal([]int64{7, 4}, []int64{done.Recovery.Revision, done.Recovery.Versions.Evidence})
 
 	s.items.Edit("a", title("Somebody else's"))
@@ -214,7 +216,11 @@ func (s *hostSuite) TestBadIntents() {
 		s.Post("/plans/none/safety-control", `{}`).Refused(404, "unavailable/not-found")
 		stop.PlanID = "other"
 		s.Post(path, stop).Refused(400, "refused/plan-mismatch")
+		stop.PlanID, stop.Payload = record.ID, strings.Repeat("é", 2049)
+		s.Post(path, stop).Refused(400, "refused/intent-invalid")
 	})
+	stop.Payload = strings.Repeat("é", 2048)
+	s.Contains(s.Post(path, stop).Body, `"result":"applied"`)
 }
 
 func (s *hostSuite) TestDecisionsLeaveReceiptsThatHideTheValues() {

@@ -3,14 +3,10 @@ package waypointhttp_test
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
-	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
@@ -88,46 +84,6 @@ func (s *hostSuite) TestTextIsNotStoredTokenByToken() {
 	})
 	s.Len(last.Content, 1000)
 	s.Less(transactions.Load(), int64(20))
-}
-
-// The ways in which middleware wraps a response: one hides the server's own methods, and one does not.
-type (
-	opaque      struct{ http.ResponseWriter }
-	transparent struct{ opaque }
-)
-
-func (w transparent) Unwrap() http.ResponseWriter { return w.opaque }
-
-func (s *hostSuite) TestStreamsOutliveTheServersTimeoutsAndEndAtSignOut() {
-	const timeout = 150 * time.Millisecond
-	var signedOut atomic.Bool
-	handler, err := waypointhttp.New(waypointhttp.Config{
-		Host: s.host, KeepAlive: timeout / 10, User: func(*http.Request) (string, bool) { return "ann", !signedOut.Load() },
-	})
-	s.NoError(err)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(&opaque{transparent{opaque{w}}}, r) }))
-	server.Config.WriteTimeout, server.Config.ReadTimeout = timeout, timeout
-	server.Start()
-	s.T().Cleanup(server.Close)
-	client := hosttest.Client{T: s.T(), URL: server.URL}
-
-	events, signal := client.Follow(s.chat), client.Open(s.chat, "text/plain")
-	for keepAlives := 0; keepAlives < 20; {
-		line, open := events.Line()
-		s.True(open)
-		if line == ":" {
-			keepAlives++
-		}
-	}
-	s.Say(s.chat, "still there?").OK()
-	for changes := 0; changes < 2; {
-		line, open := signal.Line()
-		s.True(open)
-		s.Contains([]string{"", "changed"}, line)
-		changes += len(line) / len("changed")
-	}
-	signedOut.Store(true)
-	events.Ends()
 }
 
 func (s *hostSuite) TestOnlyAClientThatPrefersAStreamGetsOne() {

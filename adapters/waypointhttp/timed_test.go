@@ -31,6 +31,7 @@ func (s *hostSuite) TestATimedPlanIsAppliedAndRestoredOnceEach() {
 	s.JSONEq(`{"id":"c"}`, s.Confirm(record, "c").Body)
 	s.Confirm(record, "c").Refused(409, "refused/c/used")
 	s.Nil(s.Plan(record.ID).Confirmation)
+	s.Equal(waypoint.Submitted, s.Plan(record.ID).State)
 
 	s.items.Edit("b", title("Edited"))
 	s.pass(time.Hour - time.Millisecond)
