@@ -22,6 +22,7 @@ type Query struct {
 	AfterID     *int64 // only higher ids, oldest first
 	Limit       int    // zero is 50
 	WithPayload bool
+	SkipTotal   bool // leaves the total zero, which makes a search for a common text much quicker
 }
 
 // Page answers a [Query].
@@ -43,7 +44,7 @@ func (in *Inbox) List(ctx context.Context, query Query) (Page, error) {
 		return Page{}, err
 	}
 	page := Page{Limit: cmp.Or(query.Limit, defaultPage)}
-	scan := storage.FeedbackQuery{Filter: filter, After: query.BeforeID, Limit: page.Limit + 1, Total: true}
+	scan := storage.FeedbackQuery{Filter: filter, After: query.BeforeID, Limit: page.Limit + 1, Total: !query.SkipTotal}
 	next := &page.NextBeforeID
 	if query.AfterID != nil {
 		scan.Ascending, scan.After, next = true, *query.AfterID, &page.NextAfterID

@@ -69,7 +69,8 @@ func BenchmarkPages(b *testing.B) {
 		{"mandate", "/mandate"}, {"skill", "/mandate/check_availability?args=%7B%22durationMin%22:30%7D"},
 		{"access", "/access"}, {"receipts", "/receipts"}, {"settings", "/settings"},
 		{"feedback", "/feedback"}, {"feedback-older", "/feedback?before=1000"}, {"feedback-project", "/feedback?project=shop&kind=friction"},
-		{"feedback-search-rare", "/feedback?q=after+4242+ms"}, {"feedback-search-common", "/feedback?q=refund"}, {"feedback-search-all", "/feedback?q=tool"},
+		{"feedback-search-rare", "/feedback?q=after+4242+ms"}, {"feedback-search-some", "/feedback?q=order+stock"},
+		{"feedback-search-common", "/feedback?q=refund"}, {"feedback-search-all", "/feedback?q=tool"},
 		{"feedback-group", "/feedback?state=all&group=" + d.get("/feedback/groups").find(`name="group" value="(\d+)"`)},
 		{"groups", "/feedback/groups"}, {"report", "/feedback/reports/1"},
 	} {

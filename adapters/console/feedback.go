@@ -23,7 +23,7 @@ type queueView struct {
 	Filter   feedback.Filter
 	State    string // "open", "processed" or "all"
 	Filtered bool
-	Total    int64
+	Total    int64 // zero in a search
 	Clusters map[feedback.ClusterID]feedback.Cluster
 	Chart    chart
 	Back     string
@@ -96,7 +96,7 @@ func (c *console) queue(r *request) (view queueView, err error) {
 			if err != nil {
 				return page, err
 			}
-			found, err := c.Feedback.List(ctx, feedback.Query{Filter: filter, BeforeID: before})
+			found, err := c.Feedback.List(ctx, feedback.Query{Filter: filter, BeforeID: before, SkipTotal: filter.Search != ""})
 			if page.Items, view.Total = found.Submissions, found.Total; found.NextBeforeID != nil {
 				page.Next = strconv.FormatInt(*found.NextBeforeID, 10)
 			}

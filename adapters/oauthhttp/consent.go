@@ -100,11 +100,7 @@ func (h *handler) askToSignIn(w http.ResponseWriter, r *http.Request) {
 		h.notice(w, http.StatusUnauthorized, "Sign in first", "Only the owner can let an agent in. Sign in, and then load this page again.")
 		return
 	}
-	separator := "?"
-	if strings.Contains(h.SignInURL, "?") {
-		separator = "&"
-	}
-	seeOther(w, h.SignInURL+separator+"next="+url.QueryEscape(r.URL.RequestURI()))
+	page.SendToSignIn(w, h.SignInURL, r.URL.RequestURI())
 }
 
 func (h *handler) explain(w http.ResponseWriter, r *http.Request, err error) {

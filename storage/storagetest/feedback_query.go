@@ -103,7 +103,7 @@ func (r feedbackRig) agreesWithMemory() {
 func (r feedbackRig) compare(model feedbackRig, dice feedbackDice, size int64) {
 	query := storage.FeedbackQuery{
 		Filter: dice.filter(), Ascending: dice.chance(2), After: oneOf(dice, 0, dice.Int64N(size+2)),
-		Limit: oneOf(dice, 0, 1, 20), Detail: storage.FeedbackDetail(dice.IntN(3)), Total: true,
+		Limit: oneOf(dice, 0, 1, 20), Detail: storage.FeedbackDetail(dice.IntN(3)), Total: dice.IntN(3) > 0,
 	}
 	wantRows, wantTotal := model.scan(query)
 	rows, total := r.scan(query)

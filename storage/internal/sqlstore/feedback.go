@@ -13,6 +13,8 @@ const (
 	// A scan within both bounds is read before any of it is handed over.
 	maxPageRows  = storage.MaxPageSize + 1
 	maxPageBytes = 4 << 20
+
+	nearestRows = 1000
 )
 
 var (
@@ -110,11 +112,36 @@ func (t feedbackTable) Scan(ctx context.Context, query storage.FeedbackQuery, yi
 }
 
 func (t feedbackTable) scan(ctx context.Context, pace Pace, query storage.FeedbackQuery, each func(storage.FeedbackRow) error) (total int64, err error) {
-	err = t.query(ctx, pace, query.Filter, func(in inbox, matching selection) error {
+	filter := query.Filter
+	if !query.Total && query.Limit > 0 {
+		filter.Text = ""
+	}
+	err = t.query(ctx, pace, filter, func(in inbox, matching selection) (err error) {
+		if filter.Text != query.Filter.Text {
+			if matching, err = in.searchPage(matching, query); err != nil {
+				return err
+			}
+		}
 		if query.Total {
 			total = matching.count()
 		}
 		return in.stream(matching.ids(query.After, query.Ascending), query.Limit, query.Detail, each)
 	})
 	return total, err
+}
+
+// searchPage finds enough rows for a page. A common text fills it from the nearest
+// candidates, which spares finding all the others.
+func (in inbox) searchPage(candidates selection, query storage.FeedbackQuery) (found selection, err error) {
+	var nearest []int64
+	for id := range candidates.ids(query.After, query.Ascending) {
+		if nearest = append(nearest, id); len(nearest) == nearestRows {
+			break
+		}
+	}
+	err = in.bodies.SearchAmong(in.db, in.namespace, query.Filter.Text, nearest, found.add)
+	if err != nil || found.count() >= int64(query.Limit) || len(nearest) < nearestRows {
+		return found, err
+	}
+	return in.match(query.Filter)
 }
