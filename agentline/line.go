@@ -96,11 +96,3 @@ func New(config Config) (*Line, error) {
 func (l *Line) Skills() []SkillInfo { return slices.Clone(l.listed) }
 
 func (l *Line) now() time.Time { return l.config.Now().UTC() }
-
-const changesTopic = "agentline"
-
-// Watch signals when the waiting tasks or the owner's settings may have changed,
-// on any replica. Its values mean nothing, and it closes when ctx ends.
-func (l *Line) Watch(ctx context.Context) <-chan []byte {
-	return l.config.Store.Subscribe(ctx, changesTopic)
-}

@@ -137,7 +137,6 @@ func changeSettings[T any](ctx context.Context, l *Line, owner, action string, v
 		changes, _ := strconv.Atoi(s.Revision) // empty before the first
 		s.Revision = strconv.Itoa(changes + 1)
 		tx.Put(revisionKey, []byte(s.Revision))
-		tx.Publish(changesTopic, nil)
 		if err := storage.Save(tx, settingsKey, s); err != nil {
 			return nil, err
 		}

@@ -92,7 +92,6 @@ func (l *Line) saveTask(tx storage.Tx, task *record) error {
 
 // fileWaiting adds a task to the waiting ones, or takes it out.
 func fileWaiting(tx storage.Tx, task *record) error {
-	tx.Publish(changesTopic, nil)
 	key, countKey := task.waitingKey(), waitingCountKey+string(task.Caller.Tier())
 	count, _, err := storage.Load[int](tx, countKey)
 	if err != nil {

@@ -176,16 +176,14 @@ func TestPreviewIsShownToTheOwnerAndWithdrawnIfUnused(t *testing.T) {
 	assert.Equal(t, []string{"draft-b"}, withdrawn)
 }
 
-func TestAlertsAndWatchersHearOfWaitingTasks(t *testing.T) {
+func TestTheOwnerIsAlerted(t *testing.T) {
 	var alerts []agentline.Alert
 	f := newFixture(t, agentline.Config{OnAlert: func(_ storage.Tx, alert agentline.Alert) error {
 		alerts = append(alerts, alert)
 		return nil
 	}})
-	changes := f.replica().Watch(t.Context())
 	waiting, message := f.call(meetingAt(partner, "2027-03-02T10:00:00Z")), f.call(ask(stranger, agentline.LeaveMessage, `{"text":"hi"}`))
 	urgent := f.call(ask(partner, agentline.UrgentPatchThrough, `{"reason":"fire"}`))
-	<-changes
 	assert.Equal(t, []agentline.Alert{
 		{Kind: agentline.AlertWaiting, Ref: waiting.ID, From: "key-1", Tier: agentline.Verified, Summary: "asks for propose_meeting", At: f.clock.Now()},
 		{Kind: agentline.AlertMessage, Ref: message.ID, From: "anonymous", Tier: agentline.Declared, Summary: "left a message", Text: "hi", At: f.clock.Now()},

@@ -29,10 +29,11 @@ var (
 
 const secretCost = "31337"
 
-// shop has products a, b and c. A product's version is its price.
+// shop has products a, b and c. A product's version is tag and then its price.
 type shop struct {
 	mu     sync.Mutex
 	prices map[string]int
+	tag    string
 	locked string // a product that refuses writes
 
 	writes map[string]int
@@ -53,7 +54,7 @@ func (s *shop) rows(_ context.Context, _, _ string, ids []string) (waypoint.Rows
 	defer s.mu.Unlock()
 	rows := waypoint.Rows{Values: map[string]waypoint.Values{}, Versions: map[string]string{}}
 	for _, id := range ids {
-		rows.Values[id], rows.Versions[id] = s.row(id), fmt.Sprint(s.prices[id])
+		rows.Values[id], rows.Versions[id] = s.row(id), fmt.Sprint(s.tag, s.prices[id])
 	}
 	return rows, nil
 }
@@ -72,7 +73,7 @@ func (s *shop) send(_ context.Context, _ string, request waypoint.Request) (wayp
 	var change map[string]int
 	err := json.Unmarshal(request.Body, &change)
 	s.prices[id] = change["price"]
-	return waypoint.Response{Status: 200, Header: map[string][]string{"Etag": {fmt.Sprint(s.prices[id])}}}, err
+	return waypoint.Response{Status: 200, Header: map[string][]string{"Etag": {fmt.Sprint(s.tag, s.prices[id])}}}, err
 }
 
 func newShop(ctx context.Context) *shop {
@@ -176,10 +177,11 @@ func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
 
 func TestATaskTellsEachStepsOutcome(t *testing.T) {
 	s := newShop(t.Context())
-	s.locked = "b"
+	s.locked, s.tag = "b", "unreadable-"
 	ended := s.approve(t.Context(), s.propose(t.Context(), repriceAll).ID)
 	require.Equal(t, agentline.Failed, ended.State)
 	assert.NotContains(t, string(ended.Result), secretCost)
+	assert.NotContains(t, string(ended.Result), `"digest"`, "it covers versions that no read gives out")
 
 	var result struct {
 		Details struct {

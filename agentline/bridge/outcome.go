@@ -18,9 +18,10 @@ type planResult struct {
 	Steps    []stepResult `json:"steps"`
 	Receipts []string     `json:"receipts"`
 
-	// These let the agent check the planDigest in the receipts.
-	Digest string `json:"digest"`
-	Salt   string `json:"salt"`
+	// These let the agent check the planDigest in the receipts. They are left out if
+	// it covers a version that the agent cannot read, which it could then guess.
+	Digest string `json:"digest,omitzero"`
+	Salt   string `json:"salt,omitzero"`
 }
 
 type stepResult struct {
@@ -58,7 +59,10 @@ func (b bridge) carryOut(ctx context.Context, call agentline.Call, _ planArgs) (
 }
 
 func resultOf(plan waypoint.Report) (planResult, error) {
-	result, done := planResult{PlanID: plan.ID, Receipts: plan.Receipts, Digest: plan.Digest, Salt: plan.Salt}, 0
+	result, done := planResult{PlanID: plan.ID, Receipts: plan.Receipts}, 0
+	if plan.Checkable {
+		result.Digest, result.Salt = plan.Digest, plan.Salt
+	}
 	for _, step := range plan.Steps {
 		told := stepResult{ID: step.ID, Operation: step.Operation, Rows: step.Rows, Outcome: step.Truth, Receipt: step.Receipt}
 		if step.Outcome != nil {
