@@ -36,7 +36,7 @@ func main() {
 	flag.IntVar(&b.rows, "rows", 100_000, "feedback rows to submit or load, and receipts for the memory figure")
 	flag.Uint64Var(&b.seed, "seed", uint64(time.Now().Unix()), "seed of the generated text")
 	flag.StringVar(&b.postgres, "postgres", "", "URL of a PostgreSQL server in which scratch databases may be made")
-	only := flag.String("only", "calls,submissions,reads,discovery", "parts to run; there are also memory and postgres")
+	only := flag.String("only", "calls,submissions,reads,discovery", "parts to run; there are also memory, postgres and wide")
 	flag.Parse()
 
 	if err := b.run(strings.Split(*only, ",")); err != nil {
@@ -55,7 +55,7 @@ func (b *bench) run(only []string) (err error) {
 	fmt.Printf("%s, %d cores, %d rounds, seed %d\n\n| Work | frontdesk | Stock | Ratio |\n|---|---|---|---|\n", runtime.Version(), runtime.NumCPU(), b.rounds, b.seed)
 	parts := map[string]func() error{
 		"calls": b.calls, "submissions": b.submissions, "reads": b.reads,
-		"discovery": b.discovery, "memory": b.memory, "postgres": b.onPostgres,
+		"discovery": b.discovery, "memory": b.memory, "postgres": b.onPostgres, "wide": b.wide,
 	}
 	for _, name := range only {
 		if parts[name] == nil {

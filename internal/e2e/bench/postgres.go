@@ -34,8 +34,22 @@ func (b *bench) onPostgres() error {
 	return b.withReplicas(1, func(ours []*process) error { return b.compareReads("PostgreSQL: ", ours[0]) })
 }
 
-// withReplicas runs one line in a scratch database, which it drops afterwards.
-func (b *bench) withReplicas(count int, use func([]*process) error) (err error) {
+func (b *bench) withReplicas(count int, use func([]*process) error) error {
+	return b.withDatabase(func(url string) error {
+		var replicas []*process
+		for data := ""; len(replicas) < count; data = replicas[0].data { // which holds their shared key
+			replica, err := b.frontdesk(data, "--db="+url)
+			if err != nil {
+				return err
+			}
+			replicas = append(replicas, replica)
+		}
+		return use(replicas)
+	})
+}
+
+// withDatabase makes a scratch database, and drops it afterwards.
+func (b *bench) withDatabase(use func(url string) error) (err error) {
 	address, err := url.Parse(b.postgres)
 	if err != nil || b.postgres == "" {
 		return errors.New("-postgres must be a server's URL")
@@ -57,13 +71,5 @@ func (b *bench) withReplicas(count int, use func([]*process) error) (err error) 
 	}()
 
 	address.Path = "/" + name
-	var replicas []*process
-	for data := ""; len(replicas) < count; data = replicas[0].data { // which holds their shared key
-		replica, err := b.frontdesk(data, "--db="+address.String())
-		if err != nil {
-			return err
-		}
-		replicas = append(replicas, replica)
-	}
-	return use(replicas)
+	return use(address.String())
 }
