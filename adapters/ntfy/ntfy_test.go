@@ -38,12 +38,12 @@ func TestAStrangersWordsStayInTheMessage(t *testing.T) {
 	notifier, err := ntfy.New(ntfy.Config{URL: server.URL + "/ntfy/desk/", Token: "tk_1", IncludeText: true})
 	require.NoError(t, err)
 	require.NoError(t, notifier.Notify(t.Context(), agentline.Alert{
-		Kind: agentline.AlertMessage, From: "x\r\nActions: view", Summary: "left a message", Text: "\u202e" + strings.Repeat("😀", 2000),
+		Kind: agentline.AlertMessage, From: "x”\r\nActions: view", Summary: "left a message", Text: "\u202e" + strings.Repeat("😀", 2000),
 	}))
 	assert.Equal(t, "/ntfy/", got.URL.Path)
 	assert.Equal(t, "Bearer tk_1", got.Header.Get("Authorization"))
 	assert.Empty(t, got.Header.Get("Actions"))
-	assert.Contains(t, string(body), `"Unverified caller “x Actions: view” left a message\n\n[U+202E]😀`)
+	assert.Contains(t, string(body), `"Unverified caller “x' Actions: view” left a message\n\n[U+202E]😀`)
 	assert.Less(t, len(body), 4096)
 }
 

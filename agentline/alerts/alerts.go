@@ -1,6 +1,7 @@
 // Package alerts gets word to a line's owner. An alert is stored in the
 // transaction of whatever caused it and delivered afterwards, at least once, so a
-// crash loses none and a dead receiver slows no caller.
+// crash loses none and a dead receiver slows no caller. A flood arrives as a few
+// alerts that each count the rest.
 //
 // Start with [New]. Set [Outbox.Queue] as the line's OnAlert and the outbox as
 // its Notifier, and start [Outbox.Run].
@@ -156,7 +157,7 @@ func (o *Outbox) each(do func(queue) error) []error {
 // Status is how delivery to one receiver is going.
 type Status struct {
 	Receiver string
-	Pending  int    // counted up to 1,000
+	Pending  int    // at least this many: a long backlog is not counted to its end
 	Failure  string // why a pending alert has not arrived; empty if none has failed
 }
 
@@ -168,8 +169,9 @@ func (o *Outbox) Status(ctx context.Context) ([]Status, error) {
 			if err != nil {
 				return nil, err
 			}
-			status := Status{Receiver: q.name, Pending: len(pending)}
+			status := Status{Receiver: q.name}
 			for _, e := range pending {
+				status.Pending += 1 + e.More
 				status.Failure = cmp.Or(e.Failure, status.Failure)
 			}
 			all = append(all, status)

@@ -44,6 +44,7 @@ type phone struct {
 	off      bool
 	attempts int
 	got      []string
+	last     agentline.Alert
 }
 
 func (p *phone) Notify(_ context.Context, alert agentline.Alert) error {
@@ -52,7 +53,7 @@ func (p *phone) Notify(_ context.Context, alert agentline.Alert) error {
 	if p.attempts++; p.off {
 		return errors.New("switched off")
 	}
-	p.got = append(p.got, alert.Ref)
+	p.got, p.last = append(p.got, alert.Ref), alert
 	return nil
 }
 
@@ -87,9 +88,13 @@ func (f *fixture) replica() *alerts.Outbox {
 }
 
 func (f *fixture) queue(kind agentline.AlertKind, ref string) {
+	f.queueFrom(agentline.Declared, kind, ref)
+}
+
+func (f *fixture) queueFrom(tier agentline.Tier, kind agentline.AlertKind, ref string) {
 	f.clock.Advance(time.Microsecond)
 	require.NoError(f.t, f.config.Store.Update(f.t.Context(), nil, func(tx storage.Tx) error {
-		return f.Queue(tx, agentline.Alert{Kind: kind, Ref: ref, At: f.clock.Now()})
+		return f.Queue(tx, agentline.Alert{Kind: kind, Tier: tier, Ref: ref, Summary: "called", At: f.clock.Now()})
 	}))
 }
 
@@ -125,22 +130,71 @@ func TestQuietHoursHoldAllButUrgentCalls(t *testing.T) {
 	f.sweepAfter(0)
 	assert.Equal(t, []string{"urgent"}, f.phone.got)
 	f.sweepAfter(time.Hour)
-	assert.Equal(t, []string{"urgent", "message", "waiting"}, f.phone.got, "the consent request has expired by now")
+	assert.Equal(t, []string{"urgent", "waiting", "message"}, f.phone.got, "the consent request has expired by now")
+}
+
+func TestAFloodIsAFewAlertsAndHoldsUpNoVerifiedCaller(t *testing.T) {
+	f := setUp(t, nil)
+	for i := range 100 {
+		f.queue(agentline.AlertMessage, fmt.Sprint(i))
+		f.sweepAfter(time.Second)
+	}
+	f.queueFrom(agentline.Verified, agentline.AlertMessage, "partner")
+	f.queue(agentline.AlertWaiting, "request")
+	f.sweepAfter(0)
+	assert.Equal(t, []string{"0", "1", "2", "request", "partner"}, f.phone.got)
+
+	f.sweepAfter(5 * time.Minute)
+	f.sweepAfter(time.Hour)
+	assert.Equal(t, []string{"99"}, f.phone.got[5:])
+	assert.Equal(t, "called (and 96 more like it)", f.phone.last.Summary)
+}
+
+func TestQuietHoursEndInOneAlertOfEachKind(t *testing.T) {
+	for _, held := range []int{4, 199, 200, 201, 1000} {
+		f := setUp(t, nil)
+		f.quiet = agentline.QuietHours{Start: 22 * 60, End: 9 * 60}
+		for i := range held {
+			f.queue(agentline.AlertMessage, fmt.Sprint(i+1))
+		}
+		f.sweepAfter(0)
+		f.sweepAfter(time.Hour)
+		f.sweepAfter(time.Hour)
+		assert.Equal(t, []string{fmt.Sprint(held)}, f.phone.got)
+		assert.Equal(t, fmt.Sprintf("called (and %d more like it)", held-1), f.phone.last.Summary)
+	}
+}
+
+func TestAFloodSparesAReceiverThatIsDownAndIsCountedWhenItIsBack(t *testing.T) {
+	f := setUp(t, nil)
+	f.phone.off = true
+	for i := range 600 {
+		f.queue(agentline.AlertMessage, fmt.Sprint(i))
+		f.sweepAfter(time.Second)
+	}
+	assert.Less(t, f.phone.attempts, 10)
+	f.phone.off = false
+	f.sweepAfter(time.Hour)
+	assert.Equal(t, []string{"599"}, f.phone.got)
+	assert.Equal(t, "called (and 599 more like it)", f.phone.last.Summary)
 }
 
 func TestReplicasSendEachAlertOnce(t *testing.T) {
 	f := setUp(t, nil)
 	var want []string
-	for i := range 200 {
-		want = append(want, fmt.Sprint(i))
-		f.queue(agentline.AlertWaiting, want[i])
+	for range 50 {
+		for range 3 {
+			want = append(want, fmt.Sprint(len(want)))
+			f.queue(agentline.AlertWaiting, want[len(want)-1])
+		}
+		var all sync.WaitGroup
+		for range 4 {
+			replica := f.replica()
+			all.Go(func() { assert.NoError(t, replica.Sweep(t.Context())) })
+		}
+		all.Wait()
+		f.clock.Advance(time.Hour)
 	}
-	var all sync.WaitGroup
-	for range 4 {
-		replica := f.replica()
-		all.Go(func() { assert.NoError(t, replica.Sweep(t.Context())) })
-	}
-	all.Wait()
 	assert.ElementsMatch(t, want, f.phone.got)
 }
 

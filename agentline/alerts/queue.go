@@ -2,80 +2,49 @@ package alerts
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/storage"
 )
 
-const (
-	firstRetry = 5 * time.Second
-	lastRetry  = 15 * time.Minute
-)
+// maxFolded is how many entries one transaction takes up.
+const maxFolded = 200
 
-// ID is the same for every delivery of one alert, so that a receiver can drop repeats.
-func ID(alert agentline.Alert) string {
-	return "msg_" + storage.Digest(string(alert.Kind), alert.Ref, alert.Summary)[:27]
-}
-
-// entry is an alert on its way to one receiver.
-type entry struct {
-	Alert    agentline.Alert `json:"alert"`
-	Due      time.Time       `json:"due"`
-	Attempts int             `json:"attempts,omitzero"`
-	Failure  string          `json:"failure,omitzero"`
-}
-
-// expiry is when the alert is no longer worth sending.
-func (e entry) expiry() time.Time {
-	switch e.Alert.Kind {
-	case agentline.AlertConsent:
-		return e.Alert.At.Add(10 * time.Minute) // as the request does
-	case agentline.AlertMessage:
-		return e.Alert.At.Add(72 * time.Hour)
-	default:
-		return e.Alert.At.Add(agentline.MaxWait)
-	}
-}
-
-func (e entry) backOff() time.Duration { return min(firstRetry<<min(e.Attempts-1, 10), lastRetry) }
-
-// queue is one receiver's entries, in the order that they fall due. Urgent ones
-// have a lane of their own, so that neither a backlog nor quiet hours hold them.
+// queue is one receiver's entries: by lane, and then in the order that they fall due.
 type queue struct {
 	*Config
 	name string
 }
 
-const urgentLane, ordinaryLane = "urgent/", "ordinary/"
-
 func (q queue) prefix() string { return "alerts/" + q.name + "/" }
 
 func (q queue) key(e entry) string {
-	lane := ordinaryLane
-	if e.Alert.Kind == agentline.AlertUrgent {
-		lane = urgentLane
-	}
-	return q.prefix() + lane + storage.Ordinal(e.Due.UnixMicro()) + "/" + ID(e.Alert)
+	return q.prefix() + laneOf(e.Alert).String() + storage.Ordinal(e.Due.UnixMicro()) + "/" + ID(e.Alert)
 }
 
 func (q queue) save(tx storage.Tx, e entry) error {
 	return storage.SaveUntil(tx, q.key(e), e, e.expiry())
 }
 
-// drain sends entries until none is due or one fails, which spares a receiver that is down.
+// drain sends entries until none may go or one fails, which spares a receiver that is down.
 func (q queue) drain(ctx context.Context) error {
 	for {
-		e, err := q.claim(ctx)
-		if e == nil || err != nil {
+		next, err := q.nextLane(ctx)
+		if next == nil || err != nil {
 			return err
 		}
-		var failure error
-		if q.Now().Before(e.expiry()) {
-			failure = q.send(ctx, e.Alert)
+		e, err := storage.Write(ctx, q.Store, []string{q.prefix()}, func(tx storage.Tx) (*entry, error) { return q.claim(tx, *next) })
+		if err != nil {
+			return err
 		}
+		if e == nil {
+			continue
+		}
+		failure := q.send(ctx, e.worded())
 		if failure != nil && ctx.Err() == nil {
 			q.Logger.WarnContext(ctx, "an alert was not delivered", "attempt", e.Attempts, "error", failure)
 		}
@@ -89,41 +58,73 @@ func (q queue) drain(ctx context.Context) error {
 	}
 }
 
-// claim takes the next entry that is due, by putting it off for the length of a lease.
-func (q queue) claim(ctx context.Context) (*entry, error) {
-	for _, lane := range []string{urgentLane, ordinaryLane} {
-		due, err := storage.Read(ctx, q.Store, func(r storage.Reader) (*entry, error) { return q.firstDue(r, lane) })
-		if err != nil {
-			return nil, err
-		}
-		if due == nil {
-			continue
-		}
-		if lane == ordinaryLane && q.Quiet != nil {
-			hours, err := q.Quiet(ctx)
-			if _, quiet := hours.Until(q.Now()); quiet || err != nil {
-				return nil, err
+// nextLane finds the first lane that may send now, or nil.
+func (q queue) nextLane(ctx context.Context) (*lane, error) {
+	next, err := storage.Read(ctx, q.Store, func(r storage.Reader) (*lane, error) {
+		for _, l := range lanes {
+			if due, _, err := q.ready(r, l, 1); len(due) > 0 || err != nil {
+				return &l, err
 			}
 		}
-		return storage.Write(ctx, q.Store, []string{q.prefix()}, func(tx storage.Tx) (*entry, error) {
-			e, err := q.firstDue(tx, lane)
-			if e == nil {
-				return nil, err
-			}
-			tx.Delete(q.key(*e))
-			e.Due, e.Attempts = q.Now().Add(leaseLimit), e.Attempts+1
-			return e, q.save(tx, *e)
-		})
+		return nil, nil
+	})
+	if err != nil || next == nil || next.kind == agentline.AlertUrgent || q.Quiet == nil {
+		return next, err
 	}
-	return nil, nil
-}
-
-func (q queue) firstDue(r storage.Reader, lane string) (*entry, error) {
-	first, err := storage.LoadRange[entry](r, storage.Range{Prefix: q.prefix() + lane, Limit: 1})
-	if err != nil || len(first) == 0 || first[0].Due.After(q.Now()) {
+	hours, err := q.Quiet(ctx)
+	if _, quiet := hours.Until(q.Now()); quiet {
 		return nil, err
 	}
-	return &first[0], nil
+	return next, err
+}
+
+// ready lists a lane's first entries that are due, unless its pace leaves no room.
+func (q queue) ready(r storage.Reader, l lane, limit int) (due []entry, room int, err error) {
+	due, err = storage.LoadRange[entry](r, storage.Range{Prefix: q.prefix() + l.String(), Limit: limit})
+	due = slices.DeleteFunc(due, func(e entry) bool { return e.Due.After(q.Now()) })
+	if err != nil || len(due) == 0 {
+		return nil, 0, err
+	}
+	if room, err = q.room(r, l); room <= 0 {
+		return nil, 0, err
+	}
+	return due, room, err
+}
+
+// claim takes a lane's next entry, by putting it off for the length of a lease. If
+// more are due than there is room for, they go as one. With nil, look again.
+func (q queue) claim(tx storage.Tx, l lane) (*entry, error) {
+	due, room, err := q.ready(tx, l, maxFolded)
+	if err != nil {
+		return nil, err
+	}
+	var live []entry
+	for _, e := range due {
+		if q.Now().Before(e.expiry()) {
+			live = append(live, e)
+		} else {
+			tx.Delete(q.key(e))
+		}
+	}
+	if live == nil {
+		return nil, nil
+	}
+	next := live[0]
+	tx.Delete(q.key(next))
+	if len(live) > room || len(live) > 1 && next.More > 0 {
+		for _, e := range live[1:] {
+			tx.Delete(q.key(e))
+		}
+		next = fold(live)
+	}
+	if len(due) == maxFolded { // there may be more to fold in
+		return nil, q.save(tx, next)
+	}
+	next.Due, next.Attempts = q.Now().Add(leaseLimit), next.Attempts+1
+	if next.Attempts == 1 {
+		err = q.spend(tx, l)
+	}
+	return &next, errors.Join(err, q.save(tx, next))
 }
 
 func (q queue) settle(ctx context.Context, claimed entry, failure error) error {
@@ -133,6 +134,9 @@ func (q queue) settle(ctx context.Context, claimed entry, failure error) error {
 		}
 		tx.Delete(q.key(claimed))
 		if failure == nil {
+			if claimed.Attempts > 1 { // or the end of an outage would be a burst
+				return q.spend(tx, laneOf(claimed.Alert))
+			}
 			return nil
 		}
 		retry := claimed

@@ -3,6 +3,7 @@ package alerttext
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/internal/safetext"
@@ -15,7 +16,17 @@ func Headline(alert agentline.Alert) string {
 	if alert.Tier == agentline.Verified {
 		who = "Verified agent"
 	}
-	return safetext.NoMarkup(who + " “" + safetext.Cut(safetext.Line(alert.From), 60) + "” " + safetext.Line(alert.Summary))
+	return safetext.NoMarkup(who + " “" + safetext.Cut(unquoted(safetext.Line(alert.From)), 60) + "” " + safetext.Line(alert.Summary))
+}
+
+// unquoted keeps a name from closing our quotation marks and going on in our voice.
+func unquoted(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Quotation_Mark, r) {
+			return '\''
+		}
+		return r
+	}, name)
 }
 
 // Link is the console's page for an alert, or empty without a console. It names
