@@ -24,8 +24,7 @@ type event struct {
 
 func readEvent(p properties, zones *zones) (*event, error) {
 	e := &event{uid: p.value("UID")}
-	shownAs := cmp.Or(p.value("TRANSP"), p.value("X-MICROSOFT-CDO-BUSYSTATUS"))
-	e.free = shownAs == "TRANSPARENT" || shownAs == "FREE" || p.value("STATUS") == "CANCELLED"
+	e.free = p.value("STATUS") == "CANCELLED" || shownAsFree(p)
 
 	times := timeReader{properties: p, zones: zones}
 	if replaced := times.list("RECURRENCE-ID"); replaced != nil {
@@ -64,6 +63,28 @@ func readEvent(p properties, zones *zones) (*event, error) {
 		e.rules = append(e.rules, rule)
 	}
 	return e, nil
+}
+
+// shownAsFree is false where the standard's property and Outlook's disagree.
+func shownAsFree(p properties) bool {
+	switch transparency := p.value("TRANSP"); p.value("X-MICROSOFT-CDO-BUSYSTATUS") {
+	case "BUSY", "OOF", "TENTATIVE":
+		return false
+	case "FREE":
+		return transparency != "OPAQUE"
+	default:
+		return transparency == "TRANSPARENT"
+	}
+}
+
+// follow joins a series with the changes to its instances. One that gives no end keeps the series' length.
+func (e *event) follow(changes []*event) {
+	e.changes = changes
+	for _, change := range changes {
+		if !change.bounded() && change.start.allDay == e.start.allDay {
+			change.length = e.lasts(utc)
+		}
+	}
 }
 
 func readFreeBusy(p properties, zones *zones) (events []*event, err error) {

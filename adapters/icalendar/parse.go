@@ -103,7 +103,7 @@ func readSchedule(calendar *ics.Calendar) (schedule, error) {
 	}
 	for _, e := range events {
 		if e.replaces == nil && e.uid != "" {
-			e.changes = changes[e.uid]
+			e.follow(changes[e.uid])
 		}
 	}
 	return events, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 type rule struct {
 	options rrule.ROption
 	until   *moment
+	occurs  bool // found out once, since the library searches for 30 February until the year 9999
+	floats  bool // its event has no zone
 }
 
 func parseRule(text string, start moment) (rule, error) {
@@ -59,12 +62,20 @@ func readRule(text string, start moment) (r rule, err error) {
 			return r, errors.New("BYDAY counts more weeks than there are")
 		}
 	}
+	// The library would keep only the days that are both.
+	numbered := func(weekday rrule.Weekday) bool { return weekday.N() != 0 }
+	if slices.ContainsFunc(options.Byweekday, numbered) && len(slices.DeleteFunc(slices.Clone(options.Byweekday), numbered)) > 0 {
+		return r, errors.New("BYDAY with both numbered and plain days is not supported")
+	}
 	if start.wall.Year() < 1000 {
 		return r, errors.New("it starts before the year 1000")
 	}
-	r.options = *options
+	r.options, r.floats = *options, start.zone == nil
 	r.options.Dtstart = start.wall
-	_, err = rrule.NewRRule(r.options)
+	expanded, err := rrule.NewRRule(r.options)
+	if err == nil {
+		_, r.occurs = expanded.Iterator()()
+	}
 	return r, err
 }
 
@@ -76,11 +87,16 @@ func (r rule) walls(first, last time.Time, in, owner zone) iter.Seq[time.Time] {
 		var until time.Time
 		if r.until != nil {
 			until = r.until.instant(owner)
+			// A series with no zone should not end in UTC, but programs write that, some
+			// meaning the instant and some the wall clock. The later is never wrongly free.
+			if onTheWall := owner.instant(r.until.wall); r.floats && onTheWall.After(until) {
+				until = onTheWall
+			}
 			if latest := until.Add(day); latest.Before(last) {
 				options.Until = latest
 			}
 		}
-		if options.Until.Before(first) || options.Until.Before(options.Dtstart) {
+		if !r.occurs || options.Until.Before(first) || options.Until.Before(options.Dtstart) {
 			return
 		}
 		options.Dtstart = r.skipTo(first)

@@ -45,7 +45,7 @@ func (q *query) add(e *event) error {
 		if q.instances++; q.instances > maxInstances {
 			return errors.New("its events repeat more than a million times")
 		}
-		bounded := instance.end != nil || instance.length != duration{}
+		bounded := instance.bounded()
 		if !bounded && (instance.start.wall.Before(first) || instance.start.wall.After(last)) || q.removed(e, instance.start) {
 			continue
 		}

@@ -60,7 +60,7 @@ var durationPattern = regexp.MustCompile(`^([+-]?)P(?:(\d{1,4})W)?(?:(\d{1,5})D)
 
 func parseDuration(text string) (duration, error) {
 	parts := durationPattern.FindStringSubmatch(text)
-	if parts == nil {
+	if parts == nil || !strings.ContainsAny(text, "WDHMS") {
 		return duration{}, fmt.Errorf("%.40q is not a duration such as PT1H30M", text)
 	}
 	number := func(part int) int {
@@ -91,6 +91,8 @@ func parsePeriod(text string, in zone) (p period, err error) {
 	p.end = &end
 	return p, err
 }
+
+func (p period) bounded() bool { return p.end != nil || p.length != duration{} }
 
 // lasts is how long each instance of the period is (RFC 5545 section 3.8.5.3).
 func (p period) lasts(owner zone) duration {
