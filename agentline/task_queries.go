@@ -70,6 +70,28 @@ func (l *Line) Tasks(ctx context.Context, state State, request storage.PageReque
 	return page, nil
 }
 
+// VerifiedWaiting lists the waiting tasks of verified callers, newest first, so
+// that the owner finds them however many strangers are waiting too.
+func (l *Line) VerifiedWaiting(ctx context.Context, request storage.PageRequest) (storage.Page[Task], error) {
+	if err := l.expireOverdue(ctx); err != nil {
+		return storage.Page[Task]{}, err
+	}
+	return storage.Read(ctx, l.config.Store, func(r storage.Reader) (page storage.Page[Task], err error) {
+		found, err := r.Scan(request.Range(verifiedWaitingPrefix))
+		if size := request.Size(); len(found) > size {
+			found, page.Next = found[:size], ordinalOf(found[size-1])
+		}
+		for _, stored := range found {
+			task, _, err := storage.Load[Task](r, statePrefix(Waiting)+ordinalOf(stored))
+			if err != nil {
+				return page, err
+			}
+			page.Items = append(page.Items, task)
+		}
+		return page, err
+	})
+}
+
 func ordinalOf(stored storage.Record) string {
 	return stored.Key[strings.LastIndexByte(stored.Key, '/')+1:]
 }

@@ -9,12 +9,13 @@ import (
 // A task is filed under its state, so that each state lists in order with no
 // index. Its place in that order is the position of its first receipt.
 const (
-	taskPrefix       = "agentline/task/"          // state/position: record
-	taskIDPrefix     = "agentline/task-id/"       // id: state/position
-	callerTaskPrefix = "agentline/caller-task/"   // verified caller/position: taskSummary
-	replayPrefix     = "agentline/replay/"        // digest of a message: task id
-	waitingPrefix    = "agentline/waiting/"       // caller/content or position: task id
-	waitingCountKey  = "agentline/waiting-count/" // tier: number
+	taskPrefix            = "agentline/task/"             // state/position: record
+	taskIDPrefix          = "agentline/task-id/"          // id: state/position
+	callerTaskPrefix      = "agentline/caller-task/"      // verified caller/position: taskSummary
+	replayPrefix          = "agentline/replay/"           // digest of a message: task id
+	waitingPrefix         = "agentline/waiting/"          // caller/content or position: task id
+	waitingCountKey       = "agentline/waiting-count/"    // tier: number
+	verifiedWaitingPrefix = "agentline/waiting-verified/" // position: task id
 )
 
 // record is a task as it is stored.
@@ -92,16 +93,24 @@ func (l *Line) saveTask(tx storage.Tx, task *record) error {
 
 // fileWaiting adds a task to the waiting ones, or takes it out.
 func fileWaiting(tx storage.Tx, task *record) error {
-	key, countKey := task.waitingKey(), waitingCountKey+string(task.Caller.Tier())
+	countKey := waitingCountKey + string(task.Caller.Tier())
 	count, _, err := storage.Load[int](tx, countKey)
 	if err != nil {
 		return err
 	}
+	keys := []string{task.waitingKey()}
+	if task.Caller.Tier() == Verified {
+		keys = append(keys, verifiedWaitingPrefix+task.ordinal())
+	}
 	if task.State != Waiting {
-		tx.Delete(key)
+		for _, key := range keys {
+			tx.Delete(key)
+		}
 		return storage.Save(tx, countKey, count-1)
 	}
-	tx.Put(key, []byte(task.ID))
+	for _, key := range keys {
+		tx.Put(key, []byte(task.ID))
+	}
 	return storage.Save(tx, countKey, count+1)
 }
 

@@ -66,7 +66,7 @@ type console struct {
 	router   httpx.Router
 	sections []section
 	frame    page.Frame
-	problem  screen[string]
+	problem  screen[problem]
 	sameSite http.CrossOriginProtection
 }
 
@@ -86,7 +86,7 @@ func New(config Config) (adapters.Handler, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	c := &console{Config: config}
 	c.frame = c.newFrame()
-	c.problem = newScreen[string](c, "problem", "")
+	c.problem = newScreen[problem](c, "problem", "")
 
 	for _, part := range []struct {
 		configured bool

@@ -79,6 +79,22 @@ func TestTheOwnerSeesWhoAsksAndDecides(t *testing.T) {
 	assert.Contains(t, d.post(strings.Replace(file, "meeting.ics", "cancel", 1)).text(), "No meetings yet")
 }
 
+func TestAFloodOfStrangersHidesNoVerifiedRequest(t *testing.T) {
+	d := newDesk(t)
+	early := d.call(partner, agentline.ProposeMeeting, meeting)
+	for i := range 2 * storage.DefaultPageSize {
+		d.call(agentline.Caller{Address: fmt.Sprint("192.0.2.", i)}, agentline.ProposeMeeting, meeting)
+	}
+	d.consent("Helper")
+	late := d.call(partner, agentline.ProposeMeeting, strings.Replace(meeting, "Spring", "Autumn", 1))
+	const card = `<article class="card" id="([^"]*)"`
+	first := d.get("")
+	assert.Equal(t, early.ID, first.find(card))
+	assert.Equal(t, 1, strings.Count(first.html, `id="`+late.ID))
+	assert.Equal(t, late.ID, d.post("/tasks/"+early.ID+"/deny").find(card))
+	assert.Contains(t, d.post("/tasks/"+late.ID+"/deny").find(card), "consent-")
+}
+
 // stoppedPlan runs a plan whose second step is refused, and returns what the owner was asked.
 func (d *desk) stoppedPlan(price string) (asked string) {
 	task := d.call(partner, bridge.ProposePlan, fmt.Sprintf(`{"changes":[

@@ -138,8 +138,8 @@ func mistakef(format string, args ...any) error { return mistake{fmt.Errorf(form
 
 // statusOf gives the status of an error whose text is for the owner, and otherwise zero.
 func statusOf(err error) int {
-	if problem, ok := errors.AsType[*waypoint.Problem](err); ok && problem.HTTPStatus() < http.StatusInternalServerError {
-		return problem.HTTPStatus()
+	if refusal, ok := errors.AsType[*waypoint.Problem](err); ok && refusal.HTTPStatus() < http.StatusInternalServerError {
+		return refusal.HTTPStatus()
 	}
 	if _, ok := errors.AsType[mistake](err); ok {
 		return http.StatusBadRequest
@@ -159,15 +159,20 @@ func statusOf(err error) int {
 	return 0
 }
 
+type problem struct{ Title, Text string }
+
 func (r *request) fail(err error) {
 	title, status, message := "Nothing was changed", statusOf(err), err.Error()
 	if r.Method != http.MethodPost {
 		title = "This cannot be shown"
+	}
+	if errors.Is(err, agentline.ErrTaskNotFound) {
+		message = "there is no such request: the link is wrong, or retention has deleted it"
 	}
 	if status == 0 {
 		r.console.Logger.ErrorContext(r.Context(), "a console request failed", "route", r.Pattern, "error", err)
 		title = "Something went wrong"
 		status, message = fault.Describe(r.w, err)
 	}
-	r.console.problem.write(r, status, title, page.Sentence(message))
+	r.console.problem.write(r, status, title, problem{Title: title, Text: page.Sentence(message)})
 }

@@ -13,6 +13,7 @@ import (
 const recentTasks = 5
 
 type waitingView struct {
+	Verified []agentline.Task // come first, whatever the number of strangers
 	Tasks    listing[agentline.Task]
 	Consents listing[oauth.Consent]
 	Recent   []agentline.Task
@@ -49,7 +50,19 @@ func (c *console) waiting(r *request) (view waitingView, err error) {
 	if view.Tasks, err = c.tasks(r, agentline.Waiting); err != nil {
 		return view, err
 	}
-	slices.Reverse(view.Tasks.Items) // new ones arrive at the end, where they move no button
+	if view.Tasks.Newest == "" { // the first page
+		verified, err := c.Line.VerifiedWaiting(r.Context(), storage.PageRequest{})
+		if err != nil {
+			return view, err
+		}
+		view.Verified = verified.Items
+		view.Tasks.Items = slices.DeleteFunc(view.Tasks.Items, func(task agentline.Task) bool {
+			return slices.ContainsFunc(view.Verified, func(shown agentline.Task) bool { return shown.ID == task.ID })
+		})
+	}
+	// New ones arrive at the end, where they move no button.
+	slices.Reverse(view.Verified)
+	slices.Reverse(view.Tasks.Items)
 	if view.Consents, err = list(r, "consents", c.consents); err != nil {
 		return view, err
 	}

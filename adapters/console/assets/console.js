@@ -40,6 +40,8 @@ for (const list of all("#zones")) {
   list.append(...[...new Set([here, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => new Option(zone)));
 }
 
+const maxCards = 50; // past this, only verified callers' requests are added
+
 // A card never moves, so a tap cannot land on a request that just arrived: new
 // ones go at the end, and one that was decided elsewhere fades where it is.
 function merge(fresh, live) {
@@ -48,7 +50,10 @@ function merge(fresh, live) {
     card.inert ||= complete && !fresh.getElementById(card.id);
     card.classList.toggle("over", card.inert);
   }
-  live.append(...all("#live > *", fresh).filter((card) => !document.getElementById(card.id)));
+  const arrived = all("#live > *", fresh).filter((card) => !document.getElementById(card.id));
+  const taken = live.children.length < maxCards ? arrived : arrived.filter((card) => card.querySelector(".proven"));
+  document.getElementById("more").hidden = taken.length === arrived.length;
+  live.append(...taken);
   for (const id of ["nav", "after"]) {
     const shown = document.getElementById(id), latest = fresh.getElementById(id);
     if (shown.innerHTML !== latest.innerHTML && !shown.contains(document.activeElement)) shown.replaceChildren(...latest.childNodes);

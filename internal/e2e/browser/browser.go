@@ -14,7 +14,8 @@ import (
 	"github.com/frontdesk/frontdesk/internal/e2e/harness"
 )
 
-const patience = 2 * time.Minute
+// Patience is how long to wait for one step. It is long because a busy machine must not fail a test.
+const Patience = 2 * time.Minute
 
 // Start returns the context of a tab in a new browser, which ends with the test.
 // The program is $FRONTDESK_CHROMIUM, or else found on PATH. Without one the test
@@ -22,12 +23,12 @@ const patience = 2 * time.Minute
 func Start(t testing.TB) context.Context {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(find(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.StartTimeout(patience),
+		chromedp.ExecPath(find(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.StartTimeout(Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium refuses to start as root otherwise
 	}
-	ctx, stopWaiting := context.WithTimeout(context.Background(), patience)
+	ctx, stopWaiting := context.WithTimeout(context.Background(), 4*Patience)
 	t.Cleanup(stopWaiting)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(stopBrowser)

@@ -54,7 +54,8 @@ func connect(t *testing.T, line *harness.Server) (authorizeURL string, token fun
 }
 
 func TestANewOwnersFirstDay(t *testing.T) {
-	b, line := openTab(t), harness.Start(t, harness.Options{})
+	line := harness.Start(t, harness.Options{})
+	b := openTab(t)
 	meeting := func(day int) string {
 		return fmt.Sprintf(`{"start":"2099-01-%02dT10:00:00Z","durationMin":30,"topic":"Spring range"}`, day)
 	}

@@ -65,6 +65,15 @@ func teaShop(origin string, clock *clocktest.Clock) *frontdesk.Desk {
 	}))
 }
 
+func serveTeaShop(t *testing.T, clock *clocktest.Clock) (*frontdesk.Desk, *httptest.Server) {
+	mux := http.NewServeMux()
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	desk := teaShop(server.URL, clock)
+	require.NoError(t, desk.Mount(mux))
+	return desk, server
+}
+
 func fileReports(ctx context.Context, inbox *feedback.Inbox, clock *clocktest.Clock) {
 	troubles := []string{"Order search timed out after %d seconds", "The docs do not say how to refund order %d", "Stock for product %d came back as a string"}
 	for day := range 24 {
@@ -80,11 +89,9 @@ func fileReports(ctx context.Context, inbox *feedback.Inbox, clock *clocktest.Cl
 }
 
 func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
-	b, ctx, mux, clock := openTab(t), t.Context(), http.NewServeMux(), clocktest.At(time.Now().AddDate(0, 0, -24))
-	server := httptest.NewServer(mux)
-	defer server.Close()
-	desk := teaShop(server.URL, clock)
-	require.NoError(t, desk.Mount(mux))
+	ctx, clock := t.Context(), clocktest.New()
+	desk, server := serveTeaShop(t, clock)
+	b := openTab(t)
 	look := func(pages map[string]string) {
 		for name, path := range pages {
 			b.visit(server.URL + path)
@@ -102,7 +109,7 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	require.NoError(t, err)
 	support := agentline.Caller{Identity: agentline.Identity{ID: "support-desk", Vendor: "acme"}, Claims: agentline.Claims{Name: "Support agent", OnBehalfOf: "A customer"}}
 	stranger := agentline.Caller{Claims: agentline.Claims{Vendor: "example", Name: "Scheduler", OnBehalfOf: "A wholesaler"}, Address: "203.0.113.24"}
-	meeting := `{"start":"` + clock.Now().UTC().AddDate(0, 0, 3).Format(time.DateOnly) + `T14:00:00Z","durationMin":30,"topic":"Prices for the spring range"}`
+	meeting := `{"start":"` + clock.Now().UTC().AddDate(0, 0, 4).Format(time.DateOnly) + `T14:00:00Z","durationMin":30,"topic":"Prices for the spring range"}`
 	const plan = `{"changes":[{"operation":"update","rows":["sencha"],"values":{"price":7.25}},{"operation":"update","rows":["oolong"],"values":{"price":9}}]}`
 	ask(stranger, "leave_message", `{"text":"The spring samples were sent today.\nThey should arrive on Friday.","from":"A wholesaler"}`)
 	ask(support, "request_callback", `{"reason":"A gift order has the wrong address.","urgency":"high","callback":"555-0100"}`)

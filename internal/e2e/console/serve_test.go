@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/frontdesk/frontdesk/internal/e2e/browser"
 	"github.com/frontdesk/frontdesk/internal/e2e/harness"
 )
 
@@ -44,7 +45,7 @@ func TestAlertsOutliveACrashAndKeepQuietHours(t *testing.T) {
 		select {
 		case body := <-hooks:
 			return body
-		case <-time.After(30 * time.Second):
+		case <-time.After(browser.Patience):
 			return "no alert came"
 		}
 	}
@@ -67,7 +68,7 @@ func TestAlertsOutliveACrashAndKeepQuietHours(t *testing.T) {
 	authorizeURL, _ := connect(t, line)
 	line.Do(http.MethodGet, authorizeURL[len(line.URL):], "")
 	assert.Contains(t, next(), "“Scheduler” asks to sign in")
-	assert.Positive(t, pushes.Load())
+	assert.Eventually(t, func() bool { return pushes.Load() > 0 }, browser.Patience, 10*time.Millisecond)
 	assert.NotContains(t, line.Logs(), "slept")
 }
 

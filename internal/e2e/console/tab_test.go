@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -25,6 +24,7 @@ type tab struct {
 	ctx context.Context
 }
 
+// openTab is called after the server has started, so that no page outlives it and complains.
 func openTab(t *testing.T) tab {
 	b := tab{t: t, ctx: browser.Start(t)}
 	listening, stop := context.WithCancel(b.ctx)
@@ -44,7 +44,7 @@ func openTab(t *testing.T) tab {
 
 func run[T any](b tab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(b.ctx, browser.Patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	require.NoError(b.t, err)
@@ -68,14 +68,26 @@ func (b tab) choose(selector, value string) {
 // load does something that leads to another page, and waits for that page.
 func (b tab) load(action chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(b.ctx, browser.Patience)
 	defer cancel()
 	response, err := chromedp.RunResponse(ctx, action)
 	require.NoError(b.t, err)
 	require.Less(b.t, int(response.Status), http.StatusBadRequest, b.read("body"))
 }
 
-func (b tab) press(selector string) { b.t.Helper(); b.load(chromedp.Click(chromedp.CSS(selector))) }
+// press follows a button or a link.
+func (b tab) press(selector string) {
+	b.t.Helper()
+	b.read(selector)
+	b.settle()
+	b.load(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// settle skips the moment in which a new button takes no clicks.
+func (b tab) settle() {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool](`document.getAnimations().forEach((animation) => animation.finish()), true`))
+}
 
 // read waits for an element, and returns its text.
 func (b tab) read(selector string) string {
@@ -96,6 +108,7 @@ func (b tab) look(name string) {
 	assert.Equal(b.t, "0px", run(b, chromedp.Evaluate[string](`getComputedStyle(document.body).margin`)), "%s has lost its stylesheet", name)
 	assert.Empty(b.t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
 		.filter((field) => !field.labels.length && !field.ariaLabel && !field.hasAttribute("aria-labelledby")).map((field) => field.name)`)), "unlabelled in %s", name)
+	b.settle()
 	for _, width := range []int64{390, 1280} {
 		run(b, chromedp.EmulateViewport(width, 800))
 		assert.Zero(b.t, run(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth - document.documentElement.clientWidth`)), "%s scrolls sideways at %d", name, width)
