@@ -136,7 +136,8 @@ func (t tip) extend(ctx context.Context, tx storage.Tx, draft Draft, successor *
 	if t.size == 0 {
 		signed = append(signed, "null"...)
 	} else {
-		signed = append(base64.RawURLEncoding.AppendEncode(append(signed, '"'), t.hash[:]), '"')
+		signed = append(append(signed, '"'), draft.prevMark...)
+		signed = append(base64.RawURLEncoding.AppendEncode(signed, t.hash[:]), '"')
 	}
 	signed = append(signed, draft.afterPrev...)
 	signature, err := t.key.sign(ctx, signed[payloadStart:])

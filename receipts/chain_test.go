@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/gowebpki/jcs"
@@ -19,9 +20,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/frontdesk/frontdesk/internal/pgtest"
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/storage/memory"
+	"github.com/frontdesk/frontdesk/storage/postgres"
 )
 
 func jsonValues(depth int) *rapid.Generator[any] {
@@ -67,14 +70,46 @@ func TestEveryReceiptIsWhatAnotherCanonicaliserGives(t *testing.T) {
 	})
 }
 
+func TestTheCanonicalisersAgreeOnEveryCharacterAndAtTheEdgesOfNumbers(t *testing.T) {
+	l := newLine(t, 0)
+	agree := func(subject []byte, reason string) {
+		id, err := l.record(t.Context(), receipts.Entry{Subject: subject, Reasons: []string{reason}})
+		require.NoError(t, err)
+		signed, err := receipts.Verify(l.get(id), l.keys())
+		require.NoError(t, err)
+		signed.Payload.Subject = subject
+		want, err := json.Marshal(signed.Receipt)
+		require.NoError(t, err)
+		want, err = jcs.Transform(want)
+		require.NoError(t, err)
+		require.Equal(t, string(want), string(l.get(id)))
+	}
+	agree([]byte(`{"n":[-0,-0.0,0e9,1e21,1e20,999999999999999900000,1e-6,1e-7,0.0000009999999999999997,5e-324,2.2250738585072014e-308,
+		1.7976931348623157E+308,9007199254740992,-9007199254740992,1e23,1.50,333333333.3333333],"\u0000\/":"\u00E9\uD83D\uDE00\b\u000c","":{}}`), "")
+	const plane = 1 << 16
+	for start := rune(0); start < unicode.MaxRune; start += plane {
+		characters := make([]rune, plane)
+		for i := range characters {
+			characters[i] = start + rune(i)
+		}
+		text := string(characters)
+		subject, err := json.Marshal(map[string]string{"text": text})
+		require.NoError(t, err)
+		agree(subject, text)
+	}
+}
+
 func TestPrepareRefusesWhatCouldNotBeVerified(t *testing.T) {
 	l := newLine(t, 0)
 	for cause, bad := range map[string]receipts.Entry{
-		"reserved":      {Action: "receipts.rotate_key"},
-		"JSON object":   {Subject: []byte(`[1]`)},
-		"duplicate":     {Subject: []byte(`{"a":1,"a":2}`)},
-		"invalid UTF-8": {Reasons: []string{"\xff"}},
-		"over 4194304":  {Reasons: []string{strings.Repeat("x", receipts.MaxSize)}},
+		"reserved":       {Action: "receipts.rotate_key"},
+		"JSON object":    {Subject: []byte(`[1]`)},
+		"duplicate":      {Subject: []byte(`{"a":1,"a":2}`)},
+		"signed exactly": {Subject: []byte(`{"a":9007199254740993}`)},
+		`"/huge"`:        {Subject: []byte(`{"huge":1e999}`)},
+		"surrogate":      {Subject: []byte(`{"a":"\ud800 "}`)},
+		"invalid UTF-8":  {Reasons: []string{"\xff"}},
+		"over 4194304":   {Reasons: []string{strings.Repeat("x", receipts.MaxSize)}},
 	} {
 		_, err := l.Prepare(bad)
 		assert.ErrorContains(t, err, cause)
@@ -87,12 +122,29 @@ func TestPrepareRefusesWhatCouldNotBeVerified(t *testing.T) {
 }
 
 func TestReplicasKeepOneChainThroughRotationsAndProofs(t *testing.T) {
+	t.Run("memory", func(t *testing.T) {
+		store := memory.New()
+		keepOneChain(t, store, store)
+	})
+	t.Run("postgres", func(t *testing.T) {
+		dsn := pgtest.DSN(t)
+		open := func() storage.Store {
+			store, err := postgres.Open(t.Context(), dsn)
+			require.NoError(t, err)
+			t.Cleanup(func() { assert.NoError(t, store.Close()) })
+			return store
+		}
+		keepOneChain(t, open(), open())
+	})
+}
+
+func keepOneChain(t *testing.T, one, other storage.Store) {
 	var vault sync.Map
-	config := receipts.Config{Store: memory.New(), Key: keyFrom(t, 1).WithSuccessors(func(id string) (*receipts.Key, error) {
+	key := keyFrom(t, 1).WithSuccessors(func(id string) (*receipts.Key, error) {
 		key, _ := vault.Load(id)
 		return key.(*receipts.Key), nil
-	})}
-	replicas := []*line{openLine(t, config), openLine(t, config)}
+	})
+	replicas := []*line{openLine(t, receipts.Config{Store: one, Key: key}), openLine(t, receipts.Config{Store: other, Key: key})}
 	var callers sync.WaitGroup
 	for i := range 64 {
 		callers.Go(func() {
@@ -118,6 +170,15 @@ func TestReplicasKeepOneChainThroughRotationsAndProofs(t *testing.T) {
 	for _, l := range replicas {
 		assert.Equal(t, report.KeyID, l.Key().Public().KeyID)
 	}
+
+	before, l := replicas[0].checkpoint(), replicas[1].lose(99).add(1)
+	growth, err := l.ProveConsistency(t.Context(), before.Size, before.Size+2)
+	require.NoError(t, err)
+	_, after, err := receipts.VerifyInclusion(l.get(l.ids[0]), l.prove(l.ids[0]), l.keys())
+	require.NoError(t, err)
+	assert.NoError(t, receipts.VerifyConsistency(before, after, growth))
+	_, err = verifyLines(t, l.export(), receipts.ExportCheck{Keys: l.keys(), Checkpoint: after.Note})
+	assert.ErrorIs(t, err, receipts.ErrBreak)
 }
 
 func TestAnotherKeyCannotOpenOrAppend(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/frontdesk/frontdesk/internal/canonical"
 	"github.com/frontdesk/frontdesk/internal/ids"
 )
 
@@ -18,9 +19,11 @@ var ErrTooLarge = fmt.Errorf("the receipt is over %d bytes", MaxSize)
 type Draft struct {
 	ID                    string
 	beforePrev, afterPrev []byte // the canonical payload on either side of prev's value
+	prevMark              string // goes before the hash in prev
 }
 
-// Prepare does the part of writing a receipt that needs no lock.
+// Prepare does the part of writing a receipt that needs no lock. It refuses a
+// subject with a number that RFC 8785 would round.
 func (c *Chain) Prepare(entry Entry) (Draft, error) {
 	if isHandover(entry.Action) {
 		return Draft{}, fmt.Errorf("receipts: the action %s is reserved for changes of key", entry.Action)
@@ -59,6 +62,8 @@ func (c *Chain) prepare(entry Entry) (Draft, error) {
 		err = errors.New("the subject must be a JSON object")
 	case len(payload) > MaxSize-envelope:
 		err = ErrTooLarge
+	default:
+		err = canonical.CheckNumbers(entry.Subject)
 	}
 	if err != nil {
 		return Draft{}, fmt.Errorf("receipts: encoding %s: %w", entry.Action, err)

@@ -15,6 +15,10 @@ const (
 	lostAction   = "receipts.lost_key"   // signed by the incoming one
 )
 
+// breakMark comes before the hash in the prev of a lost key's handover. A verifier
+// that knows nothing of handovers then finds a broken link there.
+const breakMark = "lost-"
+
 func isHandover(action string) bool { return action == rotateAction || action == lostAction }
 
 // Handover is a change of key. Its JSON is the subject of the receipt that made it.

@@ -81,7 +81,7 @@ type Payload struct {
 	Version string  `json:"v"`
 	ID      string  `json:"id"`
 	At      string  `json:"at"`   // RFC 3339
-	Prev    *string `json:"prev"` // the hash of the previous receipt; nil on the first
+	Prev    *string `json:"prev"` // the hash of the previous receipt; nil on the first, and after "lost-" at a break
 	Entry
 }
 

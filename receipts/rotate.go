@@ -21,7 +21,7 @@ func (c *Chain) Rotate(ctx context.Context, next *Key) (Handover, error) {
 
 // ReplaceLostKey hands the chain in config.Store to config.Key without the
 // consent of its current key. That leaves a break in the chain for good, which
-// verifiers report as [ErrBreak].
+// this package reports as [ErrBreak] and any other verifier as a broken link.
 func ReplaceLostKey(ctx context.Context, config Config) (Handover, error) {
 	c, err := newChain(config)
 	if err != nil {
@@ -56,6 +56,9 @@ func (c *Chain) handOver(ctx context.Context, next *Key, action, reason string, 
 		draft, err := c.prepare(Entry{Actor: BySystem(), Action: action, Decision: Allow, Subject: subject, Reasons: []string{reason}})
 		if err != nil {
 			return Handover{}, err
+		}
+		if action == lostAction {
+			draft.prevMark = breakMark
 		}
 		signed, err := last.extend(ctx, tx, draft, next)
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/frontdesk/frontdesk/internal/canonical"
 	"github.com/frontdesk/frontdesk/receipts"
 )
 
@@ -130,7 +131,33 @@ func TestABreakIsReportedUntilAccepted(t *testing.T) {
 
 	check.Keys = receipts.JWKS{Keys: []receipts.JWK{keyFrom(t, 1).Public()}}
 	_, err = verifyLines(t, l.export(), check)
-	assert.ErrorIs(t, err, receipts.ErrUnknownKey, "a break cannot vouch for its own key")
+	assert.NoError(t, err, "the keys saved before the loss and the new key's id are enough")
+	check.AcceptBreaks = []string{keyFrom(t, 9).String()}
+	_, err = verifyLines(t, l.export(), check)
+	assert.ErrorIs(t, err, receipts.ErrBreak, "a break cannot vouch for its own key")
+
+	_, err = verifyLines(t, l.export()[2:], receipts.ExportCheck{Keys: l.keys(), AcceptBreaks: []string{l.Key().String()}})
+	assert.ErrorIs(t, err, receipts.ErrBrokenLink, "nor pass for the start of a chain")
+}
+
+func TestAVerifierOfLinksAloneFindsABreak(t *testing.T) {
+	lines := newLine(t, 1).rotate(2).add(1).lose(3).add(2).export()
+	var broken []int
+	for i := 1; i < len(lines); i++ {
+		var receipt receipts.Receipt
+		require.NoError(t, json.Unmarshal([]byte(lines[i]), &receipt))
+		if *receipt.Payload.Prev != canonical.Hash([]byte(strings.TrimSpace(lines[i-1]))) {
+			broken = append(broken, i)
+		}
+	}
+	assert.Equal(t, []int{3}, broken)
+}
+
+func TestAStolenKeyCannotHandOverBeforeItsRetirement(t *testing.T) {
+	l := newLine(t, 1)
+	thief := l.fork().rotate(9).add(1)
+	_, err := verifyLines(t, thief.export(), receipts.ExportCheck{Keys: l.add(5).rotate(2).keys(), Checkpoint: thief.checkpoint().Note})
+	assert.ErrorIs(t, err, receipts.ErrFork)
 }
 
 func TestAnOldExportIsMarkedSuperseded(t *testing.T) {
@@ -139,6 +166,9 @@ func TestAnOldExportIsMarkedSuperseded(t *testing.T) {
 	report, err := verifyLines(t, old, receipts.ExportCheck{Keys: l.rotate(2).keys()})
 	require.NoError(t, err)
 	assert.True(t, report.Superseded)
+	report, err = verifyLines(t, old, receipts.ExportCheck{Keys: receipts.JWKS{Keys: l.keys().Keys}})
+	require.NoError(t, err)
+	assert.True(t, report.Superseded, "by a key set without handovers, such as a data directory's")
 	report, err = verifyLines(t, l.export(), receipts.ExportCheck{Keys: l.keys()})
 	require.NoError(t, err)
 	assert.False(t, report.Superseded)
