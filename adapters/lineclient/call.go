@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gowebpki/jcs"
 
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/internal/canonical"
@@ -61,11 +60,18 @@ func (c *Client) Send(ctx context.Context, request Request) (Task, error) {
 	message.Role, message.ID, message.ContextID = "user", cmp.Or(request.MessageID, rand.Text()), request.ContextID
 	message.Parts[0].Kind, message.Parts[0].Data.Skill, message.Parts[0].Data.Args = "data", request.Skill, args
 	message.Metadata.Agent, message.Metadata.UpgradeCode = c.config.Agent, request.UpgradeCode
+	before := c.latest.Load()
 	answer, err := rpc(ctx, c, "message/send", params)
 	if err != nil {
 		return Task{}, err
 	}
-	return c.advance(ctx, Task{ID: answer.ID, Skill: request.Skill, Args: args}, answer)
+	sent := Task{ID: answer.ID, Skill: request.Skill, Args: args}
+	task, err := c.advance(ctx, sent, answer)
+	// Only a repeated MessageID may be answered with a task that the log already held.
+	if err == nil && request.MessageID == "" && c.keepsLog() && task.Receipts[0].Proof.Position < before.Size {
+		return Task{}, fmt.Errorf("%w: they are those of an earlier call", ErrMismatch)
+	}
+	return task, err
 }
 
 func canonicalArgs(value any) (jsontext.Value, error) {
@@ -82,7 +88,7 @@ func canonicalArgs(value any) (jsontext.Value, error) {
 	if err := canonical.CheckNumbers(args); err != nil {
 		return nil, err
 	}
-	return jcs.Transform(args)
+	return canonical.Marshal(jsontext.Value(args))
 }
 
 // Refresh asks once how a task stands, and verifies its new receipts. It needs

@@ -35,6 +35,11 @@ type Config struct {
 	Session     Session
 	SaveSession func(Session) error
 
+	// LockSession lets several clients share a saved session. It shuts the others
+	// out until unlock, and returns the session as last saved. Nil means that this
+	// client alone uses it.
+	LockSession func(context.Context) (saved Session, unlock func(), err error)
+
 	Transport http.RoundTripper // nil is http.DefaultTransport
 	Timeout   time.Duration     // of one request; zero is DefaultTimeout
 

@@ -82,9 +82,24 @@ func (c *Client) Checkpoint(ctx context.Context) (checkpoint receipts.Checkpoint
 		if checkpoint, err = receipts.VerifyCheckpoint(string(note), keys); err != nil {
 			return err
 		}
+		if checkpoint.KeyID != keys.Keys[0].KeyID {
+			return fmt.Errorf("the checkpoint: %w", receipts.ErrRetiredKey)
+		}
 		return c.witness(ctx, before, checkpoint)
 	})
 	return checkpoint, err
+}
+
+// Witness checks that a checkpoint which another caller was given is of the same
+// log as those that this client has seen. [Client.Pin] then covers both.
+func (c *Client) Witness(ctx context.Context, note string) error {
+	return c.acrossRotation(ctx, func(keys receipts.JWKS) error {
+		checkpoint, err := receipts.VerifyCheckpoint(note, keys)
+		if err != nil {
+			return err
+		}
+		return c.witness(ctx, nil, checkpoint)
+	})
 }
 
 // witness ties a fresh checkpoint to all that the client has seen. before is the

@@ -76,6 +76,33 @@ func TestOneRefreshServesManyCalls(t *testing.T) {
 	assert.ErrorContains(t, err, "another line")
 }
 
+func TestClientsShareASavedSession(t *testing.T) {
+	w := newWorld(t)
+	var saved lineclient.Session
+	config := lineclient.Config{
+		SaveSession: func(session lineclient.Session) error { saved = session; return nil },
+		LockSession: func(context.Context) (lineclient.Session, func(), error) { return saved, func() {}, nil },
+	}
+	one := w.dial(config)
+	require.NoError(t, one.SignIn(t.Context(), callback, w.consent))
+	config.Session = saved
+	other := w.dial(config)
+	for _, clients := range [][]*lineclient.Client{{one, other}, {one}, {other, one}} {
+		w.clock.Advance(2 * time.Hour)
+		for _, client := range clients {
+			assert.Equal(t, agentline.Verified, w.send(client, "leave_message", hello).Tier)
+		}
+	}
+	assert.Equal(t, 1+3, w.count("/oauth/token"))
+
+	saved = lineclient.Session{}
+	w.clock.Advance(2 * time.Hour)
+	for range 2 {
+		_, err := one.Call(t.Context(), "leave_message", hello)
+		assert.ErrorIs(t, err, lineclient.ErrSignedOut)
+	}
+}
+
 func TestAWrongRedirectSpendsNoCode(t *testing.T) {
 	w := newWorld(t)
 	for member, cause := range map[string]string{"state": "another sign-in", "iss": "another authorization server", "error": "refused"} {

@@ -1,6 +1,7 @@
 package lineclient_test
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -78,6 +79,10 @@ func TestAnAnswerMustAgreeWithItsReceipts(t *testing.T) {
 		{"cannot be", waiting, []string{"input-required", "completed"}},
 		{"the decision is", message, []string{"ALLOW", "STEP_UP"}},
 		{"the outcome is", failed, []string{`"state":"failed"`, `"state":"completed"`}},
+		{"the outcome is", failed, []string{`"state":"failed"`, `"state":"working"`}},
+		{"not stated", anew(failed), []string{`"state":"failed"`, `"state":"completed"`, `,"` + id(failed, 1) + `"`, ""}},
+		{"not stated", anew(shipped), []string{`"state":"completed"`, `"state":"failed"`, `,"` + id(shipped, 1) + `"`, ""}},
+		{"not stated", message, []string{`"state":"completed"`, `"state":"failed"`}},
 		{"another task", anew(message), []string{id(message, 0), id(waiting, 0)}},
 		{"another task", message, []string{message.ID, waiting.ID}},
 		{"lists 0", anew(message), []string{`"` + id(message, 0) + `"`, ""}},
@@ -92,6 +97,42 @@ func TestAnAnswerMustAgreeWithItsReceipts(t *testing.T) {
 		assert.ErrorIs(t, err, lineclient.ErrMismatch, lie.cause)
 		assert.ErrorContains(t, err, lie.cause)
 	}
+}
+
+func TestAnEarlierCallsAnswerIsCaught(t *testing.T) {
+	w := newWorld(t)
+	var first string
+	w.tamper = func(r *http.Request, answer *httptest.ResponseRecorder) {
+		if r.URL.Path == dmi.A2APath {
+			first = cmp.Or(first, answer.Body.String())
+			setBody(answer, first)
+		}
+	}
+	w.send(w.dial(lineclient.Config{}), "leave_message", hello)
+	_, err := w.dial(lineclient.Config{}).Call(t.Context(), "leave_message", hello)
+	assert.ErrorIs(t, err, lineclient.ErrMismatch)
+}
+
+func TestTwoCallersWhoCompareCheckpointsCatchTwoLogs(t *testing.T) {
+	w := newWorld(t)
+	restore, one, other := w.backup(), w.dial(lineclient.Config{}), w.dial(lineclient.Config{})
+	w.send(one, "leave_message", hello)
+	require.NoError(t, w.dial(lineclient.Config{}).Witness(t.Context(), one.Pin().Checkpoint))
+	restore()
+	w.send(other, "leave_message", hello)
+	assert.ErrorIs(t, other.Witness(t.Context(), one.Pin().Checkpoint), receipts.ErrFork)
+}
+
+func TestARetiredKeysCheckpointIsNotTakenAsFresh(t *testing.T) {
+	w := newWorld(t)
+	stale := w.dial(lineclient.Config{}).Pin().Checkpoint
+	w.config.Key = newKey(t)
+	_, err := w.desk.Receipts.Rotate(t.Context(), w.config.Key)
+	require.NoError(t, err)
+	w.restart()
+	w.rewrite("/checkpoint", w.dial(lineclient.Config{}).Pin().Checkpoint, stale)
+	_, err = w.tryDial(lineclient.Config{})
+	assert.ErrorIs(t, err, receipts.ErrRetiredKey)
 }
 
 func TestACutTailAndAForkAreCaught(t *testing.T) {

@@ -2,6 +2,7 @@ package lineclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,8 +126,24 @@ func (t Task) match(wireState, clientID string) error {
 		return fmt.Errorf("the decision is %.20q in one and %.20q in the other", first.Decision, t.Decision)
 	case !slices.Contains(states[wireState].after, last.Decision):
 		return fmt.Errorf("a task cannot be %.20q after %.20q", wireState, last.Decision)
-	case subject.Outcome != "" && (subject.Outcome == string(agentline.Completed)) != (t.State == agentline.Completed):
-		return fmt.Errorf("the outcome is %.20q in one and %.20q in the other", subject.Outcome, wireState)
+	case !subject.bearsOut(t.State, t.Receipts[0].Proof != nil):
+		return fmt.Errorf("the outcome is %.20q in one and %.20q in the other", cmp.Or(subject.Outcome, "not stated"), wireState)
 	}
 	return nil
+}
+
+// bearsOut reports whether a task whose last receipt has this subject can be in
+// state. The contract asks for no outcome, but a line that keeps a log signs every
+// failure, and the end of each of a host's skills.
+func (s taskSubject) bearsOut(state agentline.State, logged bool) bool {
+	switch {
+	case s.Outcome == string(agentline.Completed):
+		return state == agentline.Completed
+	case s.Outcome != "":
+		return state == agentline.Failed
+	case state == agentline.Failed:
+		return !logged
+	default:
+		return state != agentline.Completed || s.ArgsDigest == ""
+	}
 }

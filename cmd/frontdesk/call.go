@@ -69,13 +69,15 @@ func (c *callCmd) Run(ctx context.Context, std streams) (err error) {
 	if err == nil {
 		err = c.report(std, task)
 	}
-	if saveErr := known.savePin(line.Pin()); saveErr != nil { // the call was made, so this must not look like its failure
+	if saveErr := known.savePin(ctx, line); errors.Is(saveErr, receipts.ErrFork) {
+		err = errors.Join(err, saveErr)
+	} else if saveErr != nil { // the call was made, so this must not look like its failure
 		fmt.Fprintln(std.err, "The line's latest checkpoint was not kept:", saveErr)
 	}
 	return err
 }
 
-func (c *callCmd) dial(ctx context.Context, known knownLine, notes io.Writer) (*lineclient.Client, error) {
+func (c *callCmd) dial(ctx context.Context, known *knownLine, notes io.Writer) (*lineclient.Client, error) {
 	config, err := known.config()
 	if err != nil {
 		return nil, err
@@ -101,8 +103,8 @@ func (c *callCmd) dial(ctx context.Context, known knownLine, notes io.Writer) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := known.savePin(line.Pin()); err != nil {
-		return nil, fmt.Errorf("%w; name a folder for what is remembered of lines with --data", err)
+	if err := known.savePin(ctx, line); err != nil {
+		return nil, err
 	}
 	if config.Pin.KeyID == "" {
 		fmt.Fprintf(notes, "First call to %s: pinned its key %s.\n", line.Origin(), line.Pin().KeyID)
@@ -131,7 +133,11 @@ func (c *callCmd) call(ctx context.Context, line *lineclient.Client, args jsonte
 	if task.Ended() || c.NoWait {
 		return task, nil
 	}
-	fmt.Fprintf(notes, "Waiting for the owner and the skill on %s…\n", safetext.Line(task.ID))
+	awaited := "the skill to finish"
+	if task.State == agentline.Waiting {
+		awaited = "the owner to decide"
+	}
+	fmt.Fprintf(notes, "Waiting for %s on %s…\n", awaited, safetext.Line(task.ID))
 	return line.Wait(ctx, task)
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -49,7 +50,7 @@ func TestCallHoldsALineToWhatItRemembers(t *testing.T) {
 	dir := t.TempDir()
 	known, err := knownLineAt(dir, line.URL+"/@desk")
 	require.NoError(t, err)
-	require.NoError(t, known.savePin(impostor.Declared("").Client.Pin()))
+	require.NoError(t, known.savePin(t.Context(), impostor.Declared("").Client))
 
 	call := []string{"call", "--data", dir, line.URL, "leave_message", greeting}
 	expectRun(t, 1, "Nothing was sent", call...)
@@ -58,6 +59,18 @@ func TestCallHoldsALineToWhatItRemembers(t *testing.T) {
 	config, err := known.config()
 	require.NoError(t, err)
 	assert.Contains(t, config.Pin.Checkpoint, "\n2\n")
+}
+
+func TestASlowCallKeepsTheLaterCheckpointOfAnother(t *testing.T) {
+	line, dir := lineToCall(t), t.TempDir()
+	known, err := knownLineAt(dir, line.URL)
+	require.NoError(t, err)
+	slow := line.Declared("").Client
+	expectRun(t, 0, "completed", "call", "--data", dir, line.URL, "leave_message", greeting)
+	require.NoError(t, known.savePin(t.Context(), slow))
+	config, err := known.config()
+	require.NoError(t, err)
+	assert.Contains(t, config.Pin.Checkpoint, "\n1\n")
 }
 
 func TestCallWithASigningKey(t *testing.T) {
@@ -103,6 +116,10 @@ func TestCallSignsInOnceAndKeepsTheGrant(t *testing.T) {
 	assert.Contains(t, out.String(), `"tier": "verified"`)
 	for range 2 {
 		line.Advance(2 * time.Hour)
-		expectRun(t, 0, `"tier": "verified"`, "call", line.URL, "leave_message", greeting)
+		var commands sync.WaitGroup
+		for range 6 { // each finds the token expired, and a second refresh with it would revoke the grant
+			commands.Go(func() { expectRun(t, 0, `"tier": "verified"`, "call", line.URL, "leave_message", greeting) })
+		}
+		commands.Wait()
 	}
 }
