@@ -25,13 +25,13 @@ func (*database) Scrub() {}
 
 func (*database) Search(db sqlstore.Querier, namespace, text string, _ func(int64) bool, found func(int64)) error {
 	return db.Query(`SELECT id FROM frontdesk_feedback_bodies WHERE namespace = ? AND search LIKE ?`,
-		[]any{namespace, "%" + likeEscaper.Replace(text) + "%"}, sqlstore.EachInt(found))
+		[]any{namespace, sqlstore.Searchable("%" + likeEscaper.Replace(text) + "%")}, sqlstore.EachInt(found))
 }
 
 // SearchAmong avoids LIKE, for which the planner would read the whole trigram index.
 func (*database) SearchAmong(db sqlstore.Querier, namespace, text string, ids []int64, found func(int64)) error {
 	return db.Query(`SELECT id FROM frontdesk_feedback_bodies WHERE namespace = ? AND slot = ANY (?) AND strpos(search, ?) > 0`,
-		[]any{namespace, ids, text}, sqlstore.EachInt(found))
+		[]any{namespace, ids, sqlstore.Searchable(text)}, sqlstore.EachInt(found))
 }
 
 func (db *database) Usage(ctx context.Context) (storage.FeedbackUsage, error) {

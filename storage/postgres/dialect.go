@@ -46,6 +46,7 @@ type database struct {
 	ownsPool bool
 	schema   string
 	relay    *relay
+	pulse    *pulse
 	stalling chan struct{}
 	closed   atomic.Bool
 
@@ -89,7 +90,7 @@ func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, 
 	if err != nil {
 		return nil, err
 	}
-	tx := &transaction{ctx: ctx, timeout: quickTimeout, conn: conn.Conn(), release: conn.Release}
+	tx := &transaction{ctx: ctx, pulse: db.pulse, timeout: quickTimeout, conn: conn.Conn(), release: conn.Release}
 	tx.held.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	if pace == sqlstore.Quick {
 		tx.held.Queue(lookUpByIndex)
@@ -128,7 +129,7 @@ func (db *database) Write(locks []string) (sqlstore.Tx, error) {
 	}
 	slices.Sort(ids)
 
-	tx := &transaction{ctx: ctx, timeout: writeTimeout, conn: conn.Conn(), release: conn.Release}
+	tx := &transaction{ctx: ctx, pulse: db.pulse, timeout: writeTimeout, conn: conn.Conn(), release: conn.Release}
 	tx.held.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	tx.held.Queue(beginWrite)
 	tx.held.Queue(lookUpByIndex)

@@ -30,27 +30,33 @@ func (c lossyConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func testLostAnswer(t *testing.T, dsn string) {
-	var armed atomic.Bool
+// openThrough opens a store whose every connection is wrapped.
+func openThrough(t *testing.T, dsn string, wrap func(net.Conn) net.Conn) *postgres.Store {
 	config, err := pgxpool.ParseConfig(dsn)
 	require.NoError(t, err)
 	config.ConnConfig.TLSConfig = nil
 	dial := config.ConnConfig.DialFunc
 	config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
-		return lossyConn{conn, &armed}, err
+		return wrap(conn), err
 	}
 	pool, err := pgxpool.NewWithConfig(t.Context(), config)
 	require.NoError(t, err)
-	defer pool.Close()
+	t.Cleanup(pool.Close)
 	store, err := postgres.New(t.Context(), pool)
 	require.NoError(t, err)
-	defer store.Close()
+	t.Cleanup(func() { assert.NoError(t, store.Close()) })
+	return store
+}
+
+func testLostAnswer(t *testing.T, dsn string) {
+	var armed atomic.Bool
+	store := openThrough(t, dsn, func(conn net.Conn) net.Conn { return lossyConn{conn, &armed} })
 	inbox := store.Subscribe(t.Context(), "topic")
 
 	armed.Store(true)
 	runs := 0
-	err = store.Update(t.Context(), nil, func(tx storage.Tx) error {
+	err := store.Update(t.Context(), nil, func(tx storage.Tx) error {
 		runs++
 		tx.Put("key", nil)
 		tx.Publish("topic", []byte("changed"))

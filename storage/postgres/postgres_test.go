@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -45,11 +46,13 @@ func TestPostgres(t *testing.T) {
 	t.Parallel()
 	server := pgtest.New(t)
 	t.Run("suite", func(t *testing.T) {
+		t.Parallel()
 		store := open(t, server.NewDatabase(t, linguistic))
 		storagetest.Run(t, func(t *testing.T) storage.Store { return store.Namespace(t.Name()) })
 		t.Run("large feedback", func(t *testing.T) { storagetest.RunLargeFeedback(t, store) })
 		storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return store.Namespace(t.Name()) })
 	})
+	t.Run("a frozen server", func(t *testing.T) { testFrozen(t, server.NewDatabase(t)) })
 	for name, test := range map[string]func(t *testing.T, dsn string){
 		"namespaces":                        testNamespaces,
 		"replicas":                          testReplicas,
@@ -60,6 +63,7 @@ func TestPostgres(t *testing.T) {
 		"messages of any size":              testLargeMessages,
 		"a listener that was cut off":       testReconnection,
 		"a commit whose answer is lost":     testLostAnswer,
+		"the modes that poolers need":       testPoolerModes,
 		"a refused write fails its own job": testRefusedWrite,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.NewDatabase(t)) })
@@ -117,6 +121,30 @@ func testHostPool(t *testing.T, dsn string) {
 	var setting string
 	require.NoError(t, pool.QueryRow(t.Context(), `SHOW synchronous_commit`).Scan(&setting))
 	assert.Equal(t, "off", setting)
+}
+
+func testPoolerModes(t *testing.T, dsn string) {
+	for _, mode := range []string{"exec", "simple_protocol"} {
+		store := open(t, dsn+"&default_query_exec_mode="+mode).Namespace(mode)
+		require.NoError(t, put(t.Context(), store, "\x00\xff"))
+		assert.True(t, has(t, store, "\x00\xff"))
+		require.NoError(t, store.Feedback().Update(t.Context(), func(tx storage.FeedbackTx) (err error) {
+			for n := 0; err == nil && n < 300; n++ {
+				_, err = tx.Insert(storage.FeedbackRow{UID: [16]byte{byte(n), byte(n >> 8)}, Payload: []byte("{}"), Search: fmt.Sprintf(`café's \%d.`, n)})
+			}
+			return err
+		}))
+		for _, total := range []bool{true, false} {
+			var found []string
+			query := storage.FeedbackQuery{Filter: storage.FeedbackFilter{Text: `é's \7.`}, Total: total, Limit: 5, Detail: storage.WithSearch}
+			_, err := store.Feedback().Scan(t.Context(), query, func(row storage.FeedbackRow) bool {
+				found = append(found, row.Search)
+				return true
+			})
+			require.NoError(t, err)
+			assert.Equal(t, []string{`café's \7.`}, found, mode)
+		}
+	}
 }
 
 func testSchemas(t *testing.T, dsn string) {

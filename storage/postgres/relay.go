@@ -69,10 +69,10 @@ func (r *relay) stop() {
 	r.running.Wait()
 }
 
-func pause(ctx context.Context) {
+func pause(ctx context.Context, length time.Duration) {
 	select {
 	case <-ctx.Done():
-	case <-time.After(retryInterval):
+	case <-time.After(length):
 	}
 }
 
@@ -99,7 +99,7 @@ func (r *relay) keepSending(ctx context.Context) {
 		}
 		if r.send() != nil {
 			r.enqueue([]sqlstore.Message{{Gap: true}})
-			pause(ctx)
+			pause(ctx, retryInterval)
 		}
 	}
 }
@@ -153,7 +153,7 @@ func (r *relay) keepListening(ctx context.Context, conn *pgx.Conn) {
 		hangUp(conn)
 		for conn = nil; conn == nil && ctx.Err() == nil; {
 			if conn, _ = r.subscribe(ctx); conn == nil {
-				pause(ctx)
+				pause(ctx, retryInterval)
 			}
 		}
 		if conn != nil {

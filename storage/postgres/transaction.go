@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ const maxHeld = 32
 // share a round trip.
 type transaction struct {
 	ctx     context.Context
+	pulse   *pulse
 	timeout time.Duration // for each round trip
 	conn    *pgx.Conn
 	release func()
@@ -27,10 +29,14 @@ type transaction struct {
 func (tx *transaction) hold(statement string, args []any) *pgx.QueuedQuery {
 	bound := make([]any, len(args))
 	for i, arg := range args {
-		if s, ok := arg.(string); ok {
-			arg = []byte(s)
+		switch arg := arg.(type) {
+		case string:
+			bound[i] = []byte(arg)
+		case sqlstore.Searchable:
+			bound[i] = string(arg) // in pgx's modes for poolers, bytes would arrive spelt in hex
+		default:
+			bound[i] = arg
 		}
-		bound[i] = arg
 	}
 	return tx.held.Queue(numbered(statement), bound...)
 }
@@ -52,9 +58,15 @@ func numbered(statement string) string {
 func (tx *transaction) send() error {
 	ctx, cancel := context.WithTimeout(tx.ctx, tx.timeout)
 	defer cancel()
+	ctx, stop := tx.pulse.watch(ctx)
+	defer stop()
 	batch := tx.held
 	tx.held = pgx.Batch{}
-	return tx.conn.SendBatch(ctx, &batch).Close()
+	err := tx.conn.SendBatch(ctx, &batch).Close()
+	if err != nil && errors.Is(context.Cause(ctx), errFrozen) {
+		return errFrozen
+	}
+	return err
 }
 
 func (tx *transaction) explain(err error) error {

@@ -50,8 +50,11 @@ func (c *conn) close() error {
 func (c *conn) bind(text string, args []any) (statement, error) {
 	c.args = c.args[:0]
 	for i, arg := range args {
-		if s, ok := arg.(string); ok {
-			arg = []byte(s)
+		switch text := arg.(type) {
+		case string:
+			arg = []byte(text)
+		case sqlstore.Searchable:
+			arg = []byte(text)
 		}
 		c.args = append(c.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
 	}

@@ -72,9 +72,12 @@ const (
 // MaxStalling is how many [Stalling] reads run at once.
 const MaxStalling = 8
 
+// Searchable is an argument for the search column, the only one that may be of a text type.
+type Searchable string
+
 // Querier runs statements, which mark their parameters with "?". An
-// argument is nil, an int64, or bytes as a []byte or a string. Keys and texts are
-// stored as bytes, so that neither NUL nor a collation can matter.
+// argument is nil, an int64, a [Searchable], or bytes as a []byte or a string. Keys
+// and texts are stored as bytes, so that neither NUL nor a collation can matter.
 type Querier interface {
 	// Exec may hold the statement back, and report its failure from a later call.
 	Exec(statement string, args ...any) error

@@ -165,7 +165,7 @@ func (in inbox) insert(rows []storage.FeedbackRow) error {
 			r.Kind, r.Key, r.Machine, r.Model, r.Harness, r.Project)
 		rowArgs = append(appendMark(rowArgs, r.FeedbackMark), hash, families[r.ContentHash])
 		bodyArgs = append(bodyArgs, namespace, slots[i], r.ID,
-			nullable(r.Category), nullable(r.FixStatus), nullable(r.Origin), r.Search, r.Summary, context, r.Payload)
+			nullable(r.Category), nullable(r.FixStatus), nullable(r.Origin), Searchable(r.Search), r.Summary, context, r.Payload)
 	}
 	if err := insertBodies.Insert(in.db, bodyArgs); err != nil {
 		return err

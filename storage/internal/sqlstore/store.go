@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"strconv"
 	"time"
@@ -146,8 +147,9 @@ func (s *Store) Ping(ctx context.Context) error {
 // probeWrite needs more room than an ordinary commit, so that Ping does not
 // pass on the last few free pages. It leaves no row behind.
 func probeWrite(g *group) error {
-	const size = 256 << 10
+	filler := make([]byte, 256<<10)
+	_, _ = rand.Read(filler) // PostgreSQL would compress zeros to nothing
 	return errors.Join(
-		g.Exec(`INSERT INTO frontdesk_probe (filler) VALUES (?)`, make([]byte, size)),
+		g.Exec(`INSERT INTO frontdesk_probe (filler) VALUES (?)`, filler),
 		g.Exec(`DELETE FROM frontdesk_probe`))
 }

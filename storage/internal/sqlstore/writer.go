@@ -103,10 +103,20 @@ func (w *writer) take() ([]*job, bool) {
 		}
 		w.arrived.Wait()
 	}
-	size := min(len(w.queue), maxGroup)
-	jobs := w.queue[:size:size]
-	w.queue = slices.Clone(w.queue[size:])
-	return slices.DeleteFunc(jobs, func(j *job) bool { return !j.claimed.CompareAndSwap(false, true) }), true
+	return w.claim(min(len(w.queue), maxGroup)), true
+}
+
+func (w *writer) takeWaiting() []*job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.claim(len(w.queue))
+}
+
+// claim removes jobs from the front of the queue, and returns those not withdrawn.
+func (w *writer) claim(count int) []*job {
+	jobs := w.queue[:count:count]
+	w.queue = slices.Clone(w.queue[count:])
+	return slices.DeleteFunc(jobs, func(j *job) bool { return !j.claimed.CompareAndSwap(false, true) })
 }
 
 // serve commits jobs, and then whatever arrives.
@@ -130,6 +140,10 @@ func (w *writer) commit(jobs []*job) {
 	begun, err := w.attempt(jobs)
 	for i := 1; i < attempts && errors.Is(err, ErrRetry); i++ {
 		begun, err = w.attempt(jobs)
+	}
+	if !begun {
+		// Those behind would each sit out the same timeout, one group after another.
+		jobs = append(slices.Clip(jobs), w.takeWaiting()...)
 	}
 	inDoubt := errors.Is(err, storage.ErrInDoubt)
 	if err != nil && begun && len(jobs) > 1 && !inDoubt && !errors.Is(err, ErrUnreachable) {
