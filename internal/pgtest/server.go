@@ -22,7 +22,8 @@ type Server struct {
 	process         *exec.Cmd
 }
 
-// Start runs a server of the test's own, with default durability, until the test ends.
+// Start runs a server of the test's own, until the test ends. Only a benchmark's
+// syncs to disk: what a crashed server wrote survives in the system's cache anyway.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{bin: binaries(t), port: freePort(t)}
@@ -53,7 +54,8 @@ func (s *Server) Crash(t testing.TB) {
 // Resume starts the server again after [Server.Crash], and waits until it answers.
 func (s *Server) Resume(t testing.TB) {
 	t.Helper()
-	s.process = s.command(t, "postgres", "-h", "127.0.0.1", "-p", s.port, "-k", "")
+	_, timed := t.(*testing.B)
+	s.process = s.command(t, "postgres", "-h", "127.0.0.1", "-p", s.port, "-k", "", "--fsync="+strconv.FormatBool(timed))
 	require.NoError(t, s.process.Start())
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		conn, err := pgx.Connect(t.Context(), s.dsn)

@@ -52,7 +52,10 @@ func TestPostgres(t *testing.T) {
 		t.Run("large feedback", func(t *testing.T) { storagetest.RunLargeFeedback(t, store) })
 		storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return store.Namespace(t.Name()) })
 	})
-	t.Run("a frozen server", func(t *testing.T) { testFrozen(t, server.NewDatabase(t)) })
+	t.Run("a frozen server", func(t *testing.T) {
+		t.Parallel()
+		testFrozen(t, server.NewDatabase(t))
+	})
 	for name, test := range map[string]func(t *testing.T, dsn string){
 		"namespaces":                        testNamespaces,
 		"replicas":                          testReplicas,

@@ -80,17 +80,17 @@ func (c *conn) exec(ctx context.Context, text string, args ...any) error {
 
 // pragma returns the first integer of a pragma's answer.
 func (c *conn) pragma(text string) (n int64, err error) {
-	err = c.query(context.Background(), "PRAGMA "+text, nil, sqlstore.EachInt(func(answer int64) { n = answer }))
+	err = c.query("PRAGMA "+text, nil, sqlstore.EachInt(func(answer int64) { n = answer }))
 	return n, err
 }
 
-func (c *conn) query(ctx context.Context, text string, args []any, each func(sqlstore.Row) error) error {
+func (c *conn) query(text string, args []any, each func(sqlstore.Row) error) error {
 	s, err := c.bind(text, args)
 	defer clear(c.args)
 	if err != nil {
 		return err
 	}
-	rows, err := s.QueryContext(ctx, c.args)
+	rows, err := s.QueryContext(context.Background(), c.args)
 	if err != nil {
 		return err
 	}

@@ -82,18 +82,16 @@ func begin(ctx context.Context, from *pool, statement string) (sqlstore.Tx, erro
 }
 
 func (tx *transaction) Exec(statement string, args ...any) error {
-	return tx.explain(tx.conn.exec(tx.ctx, statement, args...))
+	return classify(tx.conn.exec(tx.ctx, statement, args...))
 }
 
+// Query heeds the context between statements, none of which is long. The driver
+// would start a goroutine for each.
 func (tx *transaction) Query(statement string, args []any, each func(sqlstore.Row) error) error {
-	return tx.explain(tx.conn.query(tx.ctx, statement, args, each))
-}
-
-func (tx *transaction) explain(err error) error {
-	if err != nil && tx.ctx.Err() != nil {
-		return tx.ctx.Err()
+	if err := tx.ctx.Err(); err != nil {
+		return err
 	}
-	return classify(err)
+	return classify(tx.conn.query(statement, args, each))
 }
 
 func (tx *transaction) Commit() error {

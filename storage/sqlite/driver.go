@@ -14,6 +14,10 @@ import (
 
 // ownDriver shares no function or hook with the host's own use of SQLite.
 var ownDriver = sync.OnceValue(func() *sqlite.Driver {
+	// As durable as fsync, without waiting for the log's timestamps. It holds for
+	// the whole process, and where the system lacks it, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
+
 	d := &sqlite.Driver{}
 	// Several times faster than instr, which compares a byte at a time.
 	d.MustRegisterFunction("contains", &sqlite.FunctionImpl{

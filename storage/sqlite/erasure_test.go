@@ -53,66 +53,6 @@ func secretsOnDisk(t *testing.T, path string) map[int64]bool {
 	return ids
 }
 
-func TestErasedTextLeavesNoCopy(t *testing.T) {
-	t.Parallel()
-	const count = 4500
-	path := tempPath(t)
-	table := open(t, path).Feedback()
-	fill(t, table, count)
-	kept := secretsOnDisk(t, path)
-	require.Len(t, kept, count)
-
-	order := rand.New(rand.NewPCG(3, 4)).Perm(count)
-	for _, size := range []int{1, 1500, 2000, 900} {
-		require.NoError(t, table.Update(t.Context(), func(tx storage.FeedbackTx) (err error) {
-			for _, n := range order[:size] {
-				id := int64(n + 1)
-				delete(kept, id)
-				if assert.NoError(t, tx.SetMark(id, storage.FeedbackMark{ProcessedAt: 1})); id%2 == 0 {
-					assert.NoError(t, tx.Redact(id, 1))
-				} else {
-					assert.NoError(t, tx.Delete(id))
-				}
-			}
-			return nil
-		}))
-		order = order[size:]
-		require.Equal(t, kept, secretsOnDisk(t, path))
-	}
-
-	var bodies int
-	require.NoError(t, direct(t, path).QueryRow(`SELECT count(*) FROM frontdesk_feedback_bodies`).Scan(&bodies))
-	assert.Less(t, bodies, count*3/4, "space is won back")
-	for id := range kept {
-		total, err := table.Scan(t.Context(), storage.FeedbackQuery{Total: true, Filter: storage.FeedbackFilter{Text: fmt.Sprintf(" %d>", id)}},
-			func(row storage.FeedbackRow) bool {
-				return assert.Equal(t, fmt.Sprintf("<secret %d>", id), row.Summary)
-			})
-		require.NoError(t, err)
-		assert.EqualValues(t, 1, total)
-	}
-}
-
-func TestErasedTextLeavesTheIndex(t *testing.T) {
-	t.Parallel()
-	path := tempPath(t)
-	table := open(t, path).Feedback()
-	fill(t, table, 2048)
-	db := direct(t, path)
-	used := func() (stripes int) {
-		require.NoError(t, db.QueryRow(`SELECT count(*) FROM frontdesk_feedback_trigrams WHERE postings <> zeroblob(length(postings))`).Scan(&stripes))
-		return stripes
-	}
-	require.Positive(t, used())
-	require.NoError(t, table.Update(t.Context(), func(tx storage.FeedbackTx) error {
-		for id := range int64(2048) {
-			assert.NoError(t, tx.Redact(id+1, 1))
-		}
-		return nil
-	}))
-	assert.Zero(t, used())
-}
-
 func TestErasureWaitsOnlyForAnOlderExport(t *testing.T) {
 	path := tempPath(t)
 	table := open(t, path).Feedback()

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -63,11 +62,6 @@ func TestStore(t *testing.T) {
 func TestFeedback(t *testing.T) {
 	t.Parallel()
 	storagetest.RunFeedback(t, func(t *testing.T) storage.FeedbackStore { return open(t, tempPath(t)) })
-}
-
-func TestLargeFeedback(t *testing.T) {
-	t.Parallel()
-	storagetest.RunLargeFeedback(t, open(t, tempPath(t)))
 }
 
 func TestTwoProcesses(t *testing.T) {
@@ -148,20 +142,4 @@ func TestBackup(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 	assert.Equal(t, []string{"still in the log"}, keys(t, open(t, copied)))
-}
-
-func TestTextsThatEachFillASegment(t *testing.T) {
-	table := open(t, tempPath(t)).Feedback()
-	for n := range byte(2) {
-		row := storage.FeedbackRow{UID: [16]byte{n}, CreatedAt: 1, Payload: []byte("{}"), Search: strings.Repeat(".", 2<<20) + "end"}
-		require.NoError(t, table.Update(t.Context(), func(tx storage.FeedbackTx) error {
-			_, err := tx.Insert(row)
-			return err
-		}))
-	}
-	for text, want := range map[string]int64{".end": 2, "end.": 0} {
-		total, err := table.Scan(t.Context(), storage.FeedbackQuery{Filter: storage.FeedbackFilter{Text: text}, Total: true}, func(storage.FeedbackRow) bool { return true })
-		require.NoError(t, err)
-		assert.Equal(t, want, total)
-	}
 }

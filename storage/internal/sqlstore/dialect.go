@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"database/sql/driver"
 	"fmt"
+	"unsafe"
 
 	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/storage/internal/pubsub"
@@ -136,8 +137,11 @@ func (r Row) Bytes(column int) []byte {
 	return data
 }
 
-// Text is [Row.Bytes] as a string.
-func (r Row) Text(column int) string { return string(r.Bytes(column)) }
+// Text is [Row.Bytes] as a string. Both drivers hand over a copy, which nothing modifies.
+func (r Row) Text(column int) string {
+	data := r.Bytes(column)
+	return unsafe.String(unsafe.SliceData(data), len(data))
+}
 
 // Unavailable marks cause as a passing failure that applied nothing.
 func Unavailable(cause error) error {

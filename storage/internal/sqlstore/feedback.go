@@ -81,7 +81,7 @@ func (t feedbackTable) query(ctx context.Context, pace Pace, filter storage.Feed
 // Scan holds an ordinary connection only while it reads a page. Anything larger
 // streams from one that may be kept waiting.
 func (t feedbackTable) Scan(ctx context.Context, query storage.FeedbackQuery, yield func(storage.FeedbackRow) bool) (total int64, err error) {
-	var page []storage.FeedbackRow
+	page := make([]storage.FeedbackRow, 0, min(max(query.Limit, 0), maxPageRows))
 	size := 0
 	total, err = t.scan(ctx, Thorough, query, func(row storage.FeedbackRow) error {
 		if page, size = append(page, row), size+weight(&row); len(page) > maxPageRows || size > maxPageBytes {

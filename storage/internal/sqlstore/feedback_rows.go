@@ -21,9 +21,9 @@ var (
 
 	// selectRows is indexed by detail, and then by whether ids descend.
 	selectRows = [...][2]rowQuery{
-		storage.WithoutPayload: rowQueries(`NULL, NULL`),
-		storage.WithPayload:    rowQueries(`b.payload, NULL`),
-		storage.WithSearch:     rowQueries(`b.payload, b.search`),
+		storage.WithoutPayload: rowQueries(``),
+		storage.WithPayload:    rowQueries(`, b.payload`),
+		storage.WithSearch:     rowQueries(`, b.payload, b.search`),
 	}
 )
 
@@ -33,9 +33,9 @@ type rowQuery struct {
 }
 
 func rowQueries(details string) (queries [2]rowQuery) {
-	statement := `SELECT f.id, f.slot, f.uid, f.hash, f.created_at, f.occurred_at, f.redacted_at, f.fingerprint, f.schema_version,
+	statement := `SELECT f.id, f.uid, f.hash, f.created_at, f.occurred_at, f.redacted_at, f.fingerprint, f.schema_version,
 		f.kind, f.key, f.machine, f.model, f.harness, f.project, f.processed_at, f.verdict, f.resolution, f.ref, f.processed_by,
-		b.category, b.fix_status, b.origin, b.summary, b.context, ` + details + RowsWithBodies + ` WHERE f.namespace = ? AND f.id`
+		b.category, b.fix_status, b.origin, b.summary, b.context` + details + RowsWithBodies + ` WHERE f.namespace = ? AND f.id`
 	for i, order := range []string{` ORDER BY f.id`, ` ORDER BY f.id DESC`} {
 		queries[i] = rowQuery{NewList(statement+` IN (`, `?`, `)`+order), statement + ` BETWEEN ? AND ?` + order}
 	}
@@ -117,19 +117,25 @@ func decodeRow(r Row, detail storage.FeedbackDetail) storage.FeedbackRow {
 		}
 		return new(r.Text(column))
 	}
-	uid, hash := r.Bytes(2), r.Bytes(3)
+	uid, hash := r.Bytes(1), r.Bytes(2)
 	row := storage.FeedbackRow{
 		ID: r.Int(0), UID: [16]byte(uid[len(uid)-16:]), ContentHash: [32]byte(hash[len(hash)-32:]),
-		CreatedAt: instant(4), OccurredAt: instant(5), RedactedAt: instant(6), Fingerprint: r.Int(7), SchemaVersion: r.Int(8),
-		Kind: r.Text(9), Key: r.Text(10), Machine: r.Text(11), Model: r.Text(12), Harness: r.Text(13), Project: r.Text(14),
+		CreatedAt: instant(3), OccurredAt: instant(4), RedactedAt: instant(5), Fingerprint: r.Int(6), SchemaVersion: r.Int(7),
+		Kind: r.Text(8), Key: r.Text(9), Machine: r.Text(10), Model: r.Text(11), Harness: r.Text(12), Project: r.Text(13),
 		FeedbackMark: storage.FeedbackMark{
-			ProcessedAt: instant(15), Verdict: r.Text(16), Resolution: r.Text(17), Ref: r.Text(18), ProcessedBy: r.Text(19),
+			ProcessedAt: instant(14), Verdict: r.Text(15), Resolution: r.Text(16), Ref: r.Text(17), ProcessedBy: r.Text(18),
 		},
-		Category: optional(20), FixStatus: optional(21), Origin: optional(22),
-		Summary: r.Text(23), Context: r.Bytes(24), Payload: r.Bytes(25), Search: r.Text(26),
+		Category: optional(19), FixStatus: optional(20), Origin: optional(21),
+		Summary: r.Text(22), Context: r.Bytes(23),
 	}
-	if bodiless := r.Int(1) == 0; bodiless && detail != storage.WithoutPayload {
+	if detail == storage.WithoutPayload {
+		return row
+	}
+	if row.Payload = r.Bytes(24); r[24] == nil { // it has no body
 		row.Payload = []byte(storage.RedactedPayload)
+	}
+	if detail == storage.WithSearch {
+		row.Search = r.Text(25)
 	}
 	return row
 }
