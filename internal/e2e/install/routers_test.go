@@ -55,7 +55,7 @@ func TestItMountsBesideAHostsRoutes(t *testing.T) {
 	hosts := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "the host's") })
 	standard, third := http.NewServeMux(), chi.NewRouter()
 	third.Use(middleware.RequestID, middleware.Recoverer, middleware.Compress(1))
-	for _, pattern := range []string{"GET /", "/api/", "GET /api/v1/orders/{id}", "GET /health", "/.well-known/acme-challenge/"} {
+	for _, pattern := range []string{"GET /", "POST /api/", "GET /api/v1/orders/{id}", "GET /health", "GET /.well-known/acme-challenge/"} {
 		standard.Handle(pattern, hosts)
 	}
 	for _, pattern := range []string{"/*", "/api/v1/orders/{id}", "/health"} {
@@ -83,7 +83,7 @@ func TestItMountsBesideAHostsRoutes(t *testing.T) {
 				{"POST", "/agentline/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "leave_message"},
 				{"GET", "/api/owner/messages", "", "hello"},
 				{"GET", "/@desk", "", "<form"},
-				{"GET", "/console/messages", "", "hello"},
+				{"GET", "/console/inbox", "", "hello"},
 				{"POST", "/api/v1/submissions", `{"summary":"slow"}`, `"id":1`},
 				{"POST", "/api/v1/submissions/processed", `{"ids":[1]}`, `"updated":[1]`},
 				{"GET", "/api/v1/submissions/1", "", "processed_at"},

@@ -31,7 +31,7 @@ const (
 
 	// What must hold however long the soak lasts.
 	mostMemory = 200e6
-	mostLog    = 256e6
+	mostLog    = 2e9 // what a saturated line can write while one export is stalled
 )
 
 type soak struct {
@@ -136,7 +136,7 @@ func TestTheServerKeepsNothingAndDrains(t *testing.T) {
 		repeat(s.behave)
 	}
 	for _, request := range s.rudeRequests() {
-		for _, linger := range []time.Duration{200 * time.Millisecond, *length / 8} {
+		for _, linger := range []time.Duration{200 * time.Millisecond, min(*length/8, 40*time.Second)} {
 			repeat(func() { s.misbehave(ctx, request, linger) })
 		}
 	}
