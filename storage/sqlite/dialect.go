@@ -23,8 +23,7 @@ type database struct {
 
 func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, error) {
 	if pace == sqlstore.Stalling {
-		tx, err := begin(ctx, db.stalling, "BEGIN")
-		return longRead{tx, db.keeper}, err
+		return db.beginLongRead(ctx)
 	}
 	return begin(ctx, db.readers, "BEGIN")
 }
@@ -49,17 +48,6 @@ func (*database) SkipLocked() string { return "" }
 func (db *database) close() error {
 	db.keeper.stop()
 	return errors.Join(db.readers.close(), db.stalling.close(), db.writer.close())
-}
-
-// longRead may be all that keeps erased text in the log.
-type longRead struct {
-	sqlstore.Tx
-	keeper *keeper
-}
-
-func (r longRead) Close() {
-	r.Tx.Close()
-	r.keeper.tidyLog()
 }
 
 type transaction struct {

@@ -33,7 +33,7 @@ type keeper struct {
 
 func startKeeper(db *database, hub *pubsub.Hub) *keeper {
 	k := &keeper{db: db, hub: hub}
-	k.dirty.Store(fileSize(db.path+"-wal") > 0) // a crash may have come between an erasure and its scrub
+	k.dirty.Store(db.logSize() > 0) // a crash may have come between an erasure and its scrub
 	k.withWriter(k.watch)
 
 	var ctx context.Context
@@ -78,7 +78,7 @@ func (k *keeper) watch(c *conn) error {
 
 // tidyLog makes one attempt to empty the log, if there is a reason to.
 func (k *keeper) tidyLog() {
-	if k.dirty.Load() || fileSize(k.db.path+"-wal") > maxLog {
+	if k.dirty.Load() || k.db.logSize() > maxLog {
 		k.withWriter(k.truncateLog)
 	}
 }
