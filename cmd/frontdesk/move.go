@@ -28,6 +28,6 @@ func (c *moveCmd) Run(ctx context.Context, std streams) error {
 		return err
 	}
 	fmt.Fprintf(std.out, "Copied %d records and %d feedback rows to PostgreSQL.\n", moved.Records, moved.Feedback)
-	fmt.Fprintf(std.out, "From now on, serve with --db and the same --data, which holds the key.\n%s is no longer the line: serving from it would fork the receipt chain.\n", sqlitePath(dir))
+	fmt.Fprintf(std.out, "From now on, serve with --db and the same --data, which holds the key.\n%s keeps its data, but is marked as moved and will not be served.\n", sqlitePath(dir))
 	return nil
 }

@@ -18,7 +18,8 @@ type Result struct {
 }
 
 // ToPostgres copies every namespace of the SQLite database at path, with all ids
-// and expiries, and leaves the file's data as it is. It copies everything or nothing.
+// and expiries, and leaves the file's data as it is. It copies everything or nothing,
+// and then calls [sqlite.Retire].
 //
 // It refuses a file that any process has open, since later writes would be left
 // behind, and a destination that has data in one of the file's namespaces.
@@ -37,6 +38,9 @@ func ToPostgres(ctx context.Context, path string, destination *postgres.Store) (
 	copied, err := sqlstore.Copy(ctx, source, destination)
 	if err != nil {
 		return Result{}, fmt.Errorf("move: %w", err)
+	}
+	if err := sqlite.Retire(path); err != nil {
+		return Result(copied), fmt.Errorf("move: everything was copied, but marking the old file failed: %w", err)
 	}
 	return Result(copied), nil
 }

@@ -108,6 +108,15 @@ func TestToPostgres(t *testing.T) {
 	}
 	require.NoError(t, destination.DeleteExpired(t.Context(), expiry))
 	assert.Len(t, contentsOf(t, destination).records, 301)
+
+	_, err = sqlite.Open(t.Context(), path)
+	require.ErrorContains(t, err, "its line was moved")
+	require.ErrorContains(t, sqlite.Backup(t.Context(), path, path+".copy"), "its line was moved")
+	require.NoError(t, os.Remove(path+".moved"))
+	source, err = sqlite.Open(t.Context(), path)
+	require.NoError(t, err)
+	assert.Equal(t, want[""], contentsOf(t, source))
+	require.NoError(t, source.Close())
 }
 
 func ExampleToPostgres() {

@@ -26,6 +26,9 @@ func Backup(ctx context.Context, path, destination string) error {
 }
 
 func backup(ctx context.Context, path, destination string) error {
+	if err := refuseRetired(path); err != nil {
+		return err
+	}
 	source, err := connectExisting(ctx, path, "synchronous(FULL)", busyPragma(busyTimeout))
 	if err != nil {
 		return err

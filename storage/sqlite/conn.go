@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"unsafe"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -52,9 +53,9 @@ func (c *conn) bind(text string, args []any) (statement, error) {
 	for i, arg := range args {
 		switch text := arg.(type) {
 		case string:
-			arg = []byte(text)
+			arg = blob(text)
 		case sqlstore.Searchable:
-			arg = []byte(text)
+			arg = blob(string(text))
 		}
 		c.args = append(c.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
 	}
@@ -67,6 +68,14 @@ func (c *conn) bind(text string, args []any) (statement, error) {
 	}
 	c.prepared.Add(text, s.(statement))
 	return s.(statement), nil
+}
+
+// blob shares text's memory, which the driver only copies from. It would bind nil as NULL.
+func blob(text string) []byte {
+	if text == "" {
+		return []byte{}
+	}
+	return unsafe.Slice(unsafe.StringData(text), len(text))
 }
 
 func (c *conn) exec(ctx context.Context, text string, args ...any) error {

@@ -40,7 +40,7 @@ type shared = sqlstore.Store
 
 // Open opens the database at path and brings its schema up to date. A missing
 // file is created, readable by its owner alone. One written by a later version
-// of frontdesk is refused and left as it is.
+// of frontdesk, or marked by [Retire], is refused and left as it is.
 func Open(ctx context.Context, path string) (*Store, error) {
 	db, err := openDatabase(ctx, path)
 	if err != nil {
@@ -66,6 +66,9 @@ func (s *Store) Close() error {
 func openDatabase(ctx context.Context, path string) (*database, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
+		return nil, err
+	}
+	if err := refuseRetired(path); err != nil {
 		return nil, err
 	}
 	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {

@@ -55,5 +55,5 @@ func TestALineMovesToPostgres(t *testing.T) {
 
 	output, err = command(t, "move", "--data", old.Data, "--db", database)
 	require.Error(t, err)
-	assert.Contains(t, output, "already holds a line")
+	assert.Contains(t, output, "its line was moved")
 }
