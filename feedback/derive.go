@@ -3,6 +3,7 @@ package feedback
 import (
 	"bytes"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 	"unicode"
@@ -59,9 +60,9 @@ func (e *inference) facet(name string) *string {
 	case member == 0 || e.kind(member) == jsonNull:
 		return nil
 	case e.kind(member) == jsonString:
-		return new(string(e.value(member)))
+		return new(label(e.value(member)))
 	case e.kind(member) != jsonBoolean:
-		return new(string(e.canonical(member)))
+		return new(label(e.canonical(member)))
 	case string(e.value(member)) == "true":
 		return new("1")
 	default:
@@ -69,11 +70,22 @@ func (e *inference) facet(name string) *string {
 	}
 }
 
+// label returns a facet's text. One of megabytes would be stored twice and read by
+// every count, so its end gives way to a digest, which keeps the counts exact.
+func label(text []byte) string {
+	const limit = 64 << 10
+	if len(text) <= limit {
+		return string(text)
+	}
+	return fmt.Sprintf("%s…%x", cut(text, limit), sha256.Sum256(text))
+}
+
 // Searchable text is in lower case, which frees capitals for other uses. They are
 // stored, so they never change.
 const (
 	searchSeparator = 'S' // between strings, so that no match spans two
 	searchNUL       = 'N' // for U+0000, which text indexes cannot hold
+	searchRepair    = 'R' // for U+FFFD, so that repairing a text does not triple it here too
 )
 
 func (d *document) appendStrings(out []byte, value ref) []byte {
@@ -91,7 +103,11 @@ func appendSearchable(out, text []byte) []byte {
 		switch c := text[i]; {
 		case c >= utf8.RuneSelf:
 			char, size := utf8.DecodeRune(text[i:])
-			out = utf8.AppendRune(out, unicode.ToLower(char))
+			if char == utf8.RuneError {
+				out = append(out, searchRepair)
+			} else {
+				out = utf8.AppendRune(out, unicode.ToLower(char))
+			}
 			i += size - 1
 		case c-'A' <= 'Z'-'A':
 			out = append(out, c+'a'-'A')

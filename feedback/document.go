@@ -74,8 +74,9 @@ func (d *document) keep(text []byte) span {
 
 // setText replaces a value's text, in its old place if it fits there.
 func (d *document) setText(value ref, text []byte) {
-	if old := &d.nodes[value].text; len(text) <= len(d.bytes(*old)) {
-		old.end = old.start + uint32(copy(d.bytes(*old), text))
+	old := &d.nodes[value].text
+	if room := d.room(*old); len(text) <= len(room) {
+		old.end = old.start + uint32(copy(room, text))
 	} else {
 		*old = d.keep(text)
 	}

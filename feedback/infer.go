@@ -105,7 +105,7 @@ func (e *inference) inferPayload() {
 
 func (e *inference) inferKind() (wasSent bool) {
 	if member := e.present("kind"); e.kind(member) == jsonString {
-		e.row.Kind = token(string(e.value(member)))
+		e.row.Kind = string(appendToken(e.out[:0], e.value(member)))
 	}
 	if e.row.Kind != "" {
 		return true
@@ -159,13 +159,15 @@ func (e *inference) inferText(name string, normalise func(string) string, limit 
 }
 
 // stringify makes value a string, of its canonical JSON if it was none, and
-// returns the text.
+// returns the text. A value that stays in the document needs setText next.
 func (e *inference) stringify(value ref) []byte {
-	if n := &e.nodes[value]; n.kind != jsonString {
-		e.setText(value, e.canonical(value))
-		n.kind, n.notes = jsonString, n.notes|noteStringified
+	n := &e.nodes[value]
+	if n.kind == jsonString {
+		return e.value(value)
 	}
-	return e.value(value)
+	text := e.canonical(value)
+	n.kind, n.notes = jsonString, n.notes|noteStringified
+	return text
 }
 
 func (e *inference) inferContext() {
@@ -186,8 +188,8 @@ func (e *inference) inferContext() {
 	}
 	entries := 0
 	for entry := range e.children(context) {
-		if text := e.stringify(entry); len(text) > MaxContextValueBytes {
-			e.setText(entry, cut(text, MaxContextValueBytes))
+		text := e.stringify(entry)
+		if e.setText(entry, cut(text, MaxContextValueBytes)); len(text) > MaxContextValueBytes {
 			e.nodes[entry].notes |= noteCut
 		}
 		if entries++; entries == MaxContextEntries && e.nodes[entry].next != 0 {
@@ -210,10 +212,12 @@ func (e *inference) inferOccurredAt() (raw ref) {
 	if member == 0 {
 		return 0
 	}
-	if at, ok := ParseTime(string(e.stringify(member))); ok {
+	text := e.stringify(member)
+	if at, ok := ParseTime(string(text)); ok {
 		e.row.OccurredAt = storage.InstantOf(at)
 		return 0
 	}
+	e.setText(member, text)
 	e.nodes[member].notes |= noteNotATime
 	return e.renamed(e.remove("occurred_at"), "occurred_at_raw")
 }

@@ -29,7 +29,7 @@ func parseObject(in []byte, maxDepth int) (*document, ref, error) {
 		return nil, 0, errors.New("begins with a byte-order mark, which JSON does not allow")
 	}
 	p := parser{document: documents.Get().(*document), in: in, maxDepth: maxDepth}
-	p.reserve()
+	p.reserve(in)
 	root, err := p.parse()
 	if err != nil {
 		p.release()
@@ -37,24 +37,6 @@ func parseObject(in []byte, maxDepth int) (*document, ref, error) {
 	}
 	p.out = slices.Grow(p.out[:0], len(in)+p.growth+roomForInference)
 	return p.document, root, nil
-}
-
-// roomForInference is enough for the names that inference adds.
-const roomForInference = 512
-
-// reserve makes room once, since growing step by step costs five times as much.
-func (p *parser) reserve() {
-	values := 1
-	for _, beforeValue := range [...]string{",", "[", "{"} {
-		values += bytes.Count(p.in, []byte(beforeValue))
-	}
-	const inferredNodes = 16
-	p.nodes = append(slices.Grow(p.nodes[:0], min(values, len(p.in)/2)+inferredNodes), node{})
-	size := len(p.in)
-	if !utf8.Valid(p.in) {
-		size *= utf8.RuneLen(utf8.RuneError)
-	}
-	p.text = slices.Grow(p.text[:0], size+roomForInference)
 }
 
 func (p *parser) parse() (ref, error) {
@@ -221,6 +203,7 @@ func (p *parser) spelledSince(start int, kind jsonKind) ref {
 
 func (p *parser) parseString() (text span, repaired bool, err error) {
 	text.start = uint32(len(p.text))
+	widening := 0
 	for p.at++; ; {
 		in, plain := p.in[p.at:], 0
 		for plain < len(in) && in[plain]-' ' < utf8.RuneSelf-' ' && in[plain] != '"' && in[plain] != '\\' {
@@ -235,6 +218,8 @@ func (p *parser) parseString() (text span, repaired bool, err error) {
 		case in[plain] == '"':
 			p.at++
 			text.end = uint32(len(p.text))
+			p.leaveSpare(widening)
+			p.growth += widening
 			return text, repaired, nil
 		case in[plain] == '\\':
 			if char, err = p.parseEscape(); err != nil {
@@ -246,6 +231,8 @@ func (p *parser) parseString() (text span, repaired bool, err error) {
 		if char == illFormed {
 			char, repaired = utf8.RuneError, true
 			p.growth += 2
+		} else if widensInLowerCase(char) {
+			widening++
 		}
 		p.text = utf8.AppendRune(p.text, char)
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -104,8 +103,21 @@ func (s Submission) AppendJSON(out []byte) []byte {
 // Size is roughly the length of the record as JSON.
 func (s Submission) Size() int {
 	const namesAndShortMembers = 640
-	return namesAndShortMembers + len(s.Kind) + len(s.Key) + strings.Count(s.Key, `\`) + len(s.Summary) + len(s.Context) + len(s.Payload) +
+	return namesAndShortMembers + quotedSize(s.Kind) + quotedSize(s.Key) + len(s.Summary) + len(s.Context) + len(s.Payload) +
 		len(s.Verdict) + len(s.Resolution) + len(s.Ref) + len(s.ProcessedBy)
+}
+
+// quotedSize is at least the length of text once it is escaped.
+func quotedSize(text string) int {
+	size := len(text)
+	for i := range len(text) {
+		if c := text[i]; c < ' ' {
+			size += len(`\u0000`) - 1
+		} else if c == '"' || c == '\\' {
+			size++
+		}
+	}
+	return size
 }
 
 // appendTime writes [timeLayout] by way of RFC 3339, which package time has a

@@ -17,8 +17,11 @@ const (
 	smallBody       = 64 << 10
 	largeBodyBudget = 16 << 20
 
-	queueLimit = 2 * time.Minute
-	turnLimit  = 2 * time.Minute // to send a large body and take the answer
+	maxWaiting = 128
+
+	silenceLimit = 10 * time.Second // of a sender whose turn it is
+	queueLimit   = 2 * time.Minute
+	turnLimit    = 2 * time.Minute // to send a large body and take the answer
 )
 
 // readBody reads a body of at most limit bytes.
@@ -29,7 +32,7 @@ func (x *exchange) readBody(limit int) ([]byte, error) {
 	}
 	var body bytes.Buffer
 	if size <= smallBody {
-		if whole, err := x.readUpTo(&body, max(size, 0), smallBody); whole || err != nil {
+		if whole, err := readUpTo(&body, x.r.Body, max(size, 0), smallBody); whole || err != nil {
 			return body.Bytes(), err
 		}
 		size = int64(limit) // it came without a length
@@ -37,16 +40,29 @@ func (x *exchange) readBody(limit int) ([]byte, error) {
 	if err := x.awaitTurn(size); err != nil {
 		return nil, err
 	}
-	if whole, err := x.readUpTo(&body, size, limit); whole || err != nil {
+	sender := upload{x.r.Body, http.NewResponseController(x.w), time.Now().Add(turnLimit)}
+	if whole, err := readUpTo(&body, sender, size, limit); whole || err != nil {
 		return body.Bytes(), err
 	}
 	return nil, x.refuseBody(limit)
 }
 
+// upload cuts off a sender who falls silent, since others wait for the budget.
+type upload struct {
+	body       io.Reader
+	connection *http.ResponseController
+	turnEnds   time.Time
+}
+
+func (u upload) Read(buffer []byte) (int, error) {
+	_ = u.connection.SetReadDeadline(time.Now().Add(min(silenceLimit, time.Until(u.turnEnds)))) // see allow
+	return u.body.Read(buffer)
+}
+
 // readUpTo reads on until the body ends or is over limit.
-func (x *exchange) readUpTo(body *bytes.Buffer, expected int64, limit int) (whole bool, err error) {
+func readUpTo(body *bytes.Buffer, from io.Reader, expected int64, limit int) (whole bool, err error) {
 	body.Grow(int(expected) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(x.r.Body, int64(limit+1-body.Len()))); err != nil {
+	if _, err := body.ReadFrom(io.LimitReader(from, int64(limit+1-body.Len()))); err != nil {
 		return false, feedback.Errorf(feedback.BadRequest, "the body was cut short or came too slowly")
 	}
 	return body.Len() <= limit, nil
@@ -64,9 +80,10 @@ func (x *exchange) refuseBody(limit int) error {
 func (x *exchange) awaitTurn(size int64) error {
 	size = min(size, largeBodyBudget) // a larger one goes alone
 	x.allow(queueLimit + turnLimit)
-	waiting, cancel := context.WithTimeout(x.r.Context(), queueLimit)
+	turn, cancel := context.WithTimeout(x.r.Context(), queueLimit)
 	defer cancel()
-	if x.bodies.Acquire(waiting, size) != nil {
+	defer x.waiting.Add(-1)
+	if x.waiting.Add(1) > maxWaiting || x.bodies.Acquire(turn, size) != nil {
 		return feedback.Errorf(feedbackreply.Unavailable, "too many large bodies are waiting; try again shortly")
 	}
 	x.held = size

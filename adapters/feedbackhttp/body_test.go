@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -47,6 +49,23 @@ func TestLargeBodiesQueueAndSmallOnesPass(t *testing.T) {
 		for range 8 {
 			assert.Equal(t, http.StatusOK, <-statuses)
 		}
+	})
+}
+
+func TestTheQueueOfLargeBodiesIsBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const budget, queue = 16, 128
+		r, body := newRig(t), gate{new(atomic.Int32), make(chan struct{})}
+		var all sync.WaitGroup
+		for range budget + queue {
+			all.Go(func() { assert.Less(t, r.post(body, 1<<20), 300) })
+			synctest.Wait()
+		}
+		began := time.Now()
+		assert.Equal(t, http.StatusServiceUnavailable, r.post(body, 1<<20))
+		assert.Zero(t, time.Since(began))
+		close(body.open)
+		all.Wait()
 	})
 }
 

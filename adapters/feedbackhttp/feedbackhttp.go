@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -42,6 +43,7 @@ type Handler struct {
 	config     Config
 	operations []operation
 	bodies     *semaphore.Weighted // bytes of large bodies in memory
+	waiting    atomic.Int32        // large bodies in the queue
 	openAPI    func() ([]byte, error)
 	outcomes   outcomes
 }

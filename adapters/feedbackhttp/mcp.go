@@ -98,7 +98,7 @@ func (x *exchange) call(call mcp.Call) (mcp.Result, *jsonrpc.Error) {
 		x.report(err)
 		_, body = feedbackreply.Describe(x.w, err)
 	}
-	return mcp.Result{Text: string(body), Structured: jsontext.Value(body), IsError: err != nil}, nil
+	return mcp.Result{Document: body, IsError: err != nil}, nil
 }
 
 func (x *exchange) run(t tool, raw jsontext.Value) (body []byte, err error) {

@@ -162,8 +162,7 @@ func (x *exchange) serveExport() error {
 	query := feedback.ExportQuery{
 		Kind: x.args.text("kind"), Since: x.args.moment("since"), AfterID: x.args.optionalInteger("after_id"), Limit: int(x.args.integer("limit")),
 	}
-	x.w.Header().Set("Content-Type", "application/x-ndjson")
-	x.w.Header().Set("X-Content-Type-Options", "nosniff")
+	httpx.SetContentType(x.w, "application/x-ndjson")
 	if x.r.Method == http.MethodHead {
 		return x.inbox.CheckExport(query)
 	}

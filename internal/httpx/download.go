@@ -2,11 +2,15 @@ package httpx
 
 import (
 	"net/http"
+	"slices"
 	"time"
 )
 
-// stallLimit is how long a reader may take nothing before it is cut off.
-const stallLimit = 30 * time.Second
+// A reader that takes less than stepBytes within stallLimit is cut off.
+const (
+	stepBytes  = 64 << 10
+	stallLimit = 30 * time.Second
+)
 
 // Download writes a body of any length. It outlasts the server's WriteTimeout
 // for as long as the reader keeps reading.
@@ -18,11 +22,17 @@ type Download struct {
 // NewDownload returns a Download to w.
 func NewDownload(w http.ResponseWriter) *Download { return &Download{w: w} }
 
-func (d *Download) Write(chunk []byte) (int, error) {
+func (d *Download) Write(data []byte) (written int, err error) {
 	d.started = true
-	// Middleware may hide the connection; the server's own timeout then applies.
-	_ = http.NewResponseController(d.w).SetWriteDeadline(time.Now().Add(stallLimit))
-	return d.w.Write(chunk)
+	for step := range slices.Chunk(data, stepBytes) {
+		// Middleware may hide the connection; the server's own timeout then applies.
+		_ = http.NewResponseController(d.w).SetWriteDeadline(time.Now().Add(stallLimit))
+		n, err := d.w.Write(step)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 // Started reports whether it is too late to answer with an error.

@@ -18,12 +18,17 @@ func WriteJSON[T any](w http.ResponseWriter, status int, value T) {
 	Write(w, status, "application/json", body)
 }
 
-// Write answers with body, which no browser will take for another type.
-func Write(w http.ResponseWriter, status int, contentType string, body []byte) {
+// SetContentType names the body's type, so that no browser takes it for another.
+func SetContentType(w http.ResponseWriter, contentType string) {
 	header := w.Header()
 	header["Content-Type"] = []string{contentType}
-	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	header["X-Content-Type-Options"] = []string{"nosniff"}
+}
+
+// Write answers with body.
+func Write(w http.ResponseWriter, status int, contentType string, body []byte) {
+	SetContentType(w, contentType)
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // fails only when nobody is left to tell
 }

@@ -3,6 +3,7 @@
 package jsonrpc
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"fmt"
@@ -48,7 +49,7 @@ func (e *Error) WithStatus(status int) *Error {
 type Request struct {
 	ID     jsontext.Value // exactly as sent; nil if no answer is expected
 	Method string
-	Params jsontext.Value
+	Params jsontext.Value // a part of the body, not a copy
 
 	options []json.Options
 }
@@ -63,18 +64,18 @@ func Parse(body []byte, maxDepth int, options ...json.Options) (Request, *Error)
 		return Request{}, invalid("batches are not accepted; send one request at a time")
 	}
 	var envelope struct {
-		Version string         `json:"jsonrpc"`
-		ID      jsontext.Value `json:"id"`
-		Method  string         `json:"method"`
-		Params  jsontext.Value `json:"params"`
-		Result  jsontext.Value `json:"result"`
-		Error   jsontext.Value `json:"error"`
+		Version string          `json:"jsonrpc"`
+		ID      jsontext.Value  `json:"id"`
+		Method  string          `json:"method"`
+		Params  strictjson.Span `json:"params"`
+		Result  strictjson.Span `json:"result"`
+		Error   strictjson.Span `json:"error"`
 	}
 	err := strictjson.Unmarshal(body, &envelope, options...)
 	if envelope.ID != nil && !usableID(envelope.ID) {
 		return Request{}, invalid("id must be a string or an integer")
 	}
-	request := Request{ID: envelope.ID, Method: envelope.Method, Params: envelope.Params, options: options}
+	request := Request{ID: envelope.ID, Method: envelope.Method, Params: envelope.Params.In(body), options: options}
 	switch {
 	case err != nil:
 		return request, invalid(err.Error())
@@ -82,7 +83,7 @@ func Parse(body []byte, maxDepth int, options ...json.Options) (Request, *Error)
 		return request, invalid(`jsonrpc must be "2.0"`)
 	case envelope.Method != "":
 		return request, nil
-	case envelope.Result != nil || envelope.Error != nil:
+	case envelope.Result.In(body) != nil || envelope.Error.In(body) != nil:
 		return Request{}, nil // a response, which needs none
 	default:
 		return request, invalid("method is missing")
@@ -111,14 +112,28 @@ func Params[T any](request Request) (params T, failure *Error) {
 // Response answers a request with a result or an error. The zero value answers
 // a message that expects nothing.
 type Response struct {
-	Result any // whatever the method returns
+	Result any // whatever the method returns, or a [Stream]
 	Error  *Error
+}
+
+// Stream is a result that writes its own JSON, which spares a large one its copies.
+type Stream func(*bufio.Writer)
+
+func (s Stream) write(w http.ResponseWriter, id jsontext.Value) {
+	httpx.SetContentType(w, "application/json")
+	out := bufio.NewWriter(w)
+	_, _ = fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"result":`, []byte(id))
+	s(out)
+	_, _ = out.WriteByte('}'), out.Flush() // fails only when nobody is left to tell
 }
 
 // Write sends the response to the request with this id.
 func (r Response) Write(w http.ResponseWriter, id jsontext.Value) {
 	status := http.StatusOK
-	switch {
+	switch stream, streamed := r.Result.(Stream); {
+	case streamed:
+		stream.write(w, id)
+		return
 	case r.Error != nil:
 		status = cmp.Or(r.Error.Status, status)
 	case r.Result == nil:

@@ -63,7 +63,7 @@ func checkSupported(requested Revision) *jsonrpc.Error {
 	if slices.Contains(supported(), requested) {
 		return nil
 	}
-	requested = Revision(strings.ToValidUTF8(string(requested), "?"))
+	requested = Revision(strings.ToValidUTF8(string(requested[:min(len(requested), 80)]), "?"))
 	failure := jsonrpc.Errorf(UnsupportedVersion, "unsupported protocol version %q", requested).WithStatus(http.StatusBadRequest)
 	failure.Data, _ = json.Marshal(struct { // valid strings always encode
 		Supported []Revision `json:"supported"`

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/frontdesk/frontdesk/internal/jsonrpc"
+	"github.com/frontdesk/frontdesk/internal/strictjson"
 )
 
 // listLifetimeMS is how long a client may keep a list, which changes only on a redeploy.
@@ -24,10 +25,10 @@ type Server struct {
 
 // params has the members of every method that is served.
 type params struct {
-	Version   Revision       `json:"protocolVersion"`
-	Name      string         `json:"name"`
-	Arguments jsontext.Value `json:"arguments"`
-	Meta      Meta           `json:"_meta"`
+	Version   Revision        `json:"protocolVersion"`
+	Name      string          `json:"name"`
+	Arguments strictjson.Span `json:"arguments"`
+	Meta      Meta            `json:"_meta"`
 }
 
 // Answer serves one request, and says which revision it was taken to speak.
@@ -42,7 +43,7 @@ func (s Server) Answer(header http.Header, request jsonrpc.Request) (jsonrpc.Res
 	}
 	response := jsonrpc.Response{Error: failure}
 	if failure == nil {
-		response = s.dispatch(revision, request.Method, params)
+		response = s.dispatch(revision, request, params)
 	}
 	if failure := response.Error; failure != nil && revision >= July2026 {
 		switch failure.Code {
@@ -55,11 +56,11 @@ func (s Server) Answer(header http.Header, request jsonrpc.Request) (jsonrpc.Res
 	return response, revision
 }
 
-func (s Server) dispatch(revision Revision, method string, params params) jsonrpc.Response {
-	handshake := revision < July2026
+func (s Server) dispatch(revision Revision, request jsonrpc.Request, params params) jsonrpc.Response {
+	method, handshake := request.Method, revision < July2026
 	switch {
 	case method == "tools/call":
-		return s.call(revision, params)
+		return s.call(revision, params, params.Arguments.In(request.Params))
 	case method == "tools/list":
 		return jsonrpc.Response{Result: toolList{s.cacheable(revision), s.Tools(revision)}}
 	case method == "initialize" && handshake:
@@ -77,16 +78,19 @@ func (s Server) dispatch(revision Revision, method string, params params) jsonrp
 	}
 }
 
-func (s Server) call(revision Revision, params params) jsonrpc.Response {
+func (s Server) call(revision Revision, params params, arguments jsontext.Value) jsonrpc.Response {
 	if params.Name == "" {
 		return jsonrpc.Response{Error: jsonrpc.Errorf(jsonrpc.InvalidParams, "invalid params: name is missing")}
 	}
-	if params.Arguments == nil || params.Arguments.Kind() == 'n' {
-		params.Arguments = jsontext.Value("{}")
+	if arguments == nil || arguments.Kind() == 'n' {
+		arguments = jsontext.Value("{}")
 	}
-	result, failure := s.Call(Call{Revision: revision, Name: params.Name, Arguments: params.Arguments, Meta: params.Meta})
+	result, failure := s.Call(Call{Revision: revision, Name: params.Name, Arguments: arguments, Meta: params.Meta})
 	if failure != nil {
 		return jsonrpc.Response{Error: failure}
+	}
+	if result.Document != nil {
+		return jsonrpc.Response{Result: streamDocument(s.complete(revision), result)}
 	}
 	return jsonrpc.Response{Result: &callResult{
 		framing:    s.complete(revision),

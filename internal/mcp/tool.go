@@ -49,4 +49,8 @@ type Result struct {
 	Text       string
 	Structured any // encodes as a JSON object; nil is none
 	IsError    bool
+
+	// Document, if set, stands for both Text and Structured. It must be a valid JSON
+	// object, and is sent as it is, without being copied.
+	Document jsontext.Value
 }

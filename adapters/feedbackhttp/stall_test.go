@@ -1,0 +1,111 @@
+package feedbackhttp_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// pipes is a listener whose connections keep a synctest bubble's time.
+type pipes chan net.Conn
+
+func (p pipes) Accept() (net.Conn, error) {
+	if conn, open := <-p; open {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (p pipes) Close() error { close(p); return nil }
+func (pipes) Addr() net.Addr { return &net.UnixAddr{} }
+
+// begin sends the head of a request to a real server. ended tells when its
+// handler returned.
+func (r rig) begin(line string, length int) (conn net.Conn, ended <-chan time.Time) {
+	listener, returned := make(pipes), make(chan time.Time, 1)
+	server := &http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		r.handler.ServeHTTP(w, request)
+		returned <- time.Now()
+	})}
+	go func() { assert.ErrorIs(r.t, server.Serve(listener), http.ErrServerClosed) }()
+	conn, far := net.Pipe()
+	listener <- far
+	r.t.Cleanup(func() {
+		assert.NoError(r.t, server.Close())
+		time.Sleep(time.Second) // net/http lingers after an unread body
+	})
+	_, err := fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: inbox\r\nX-Api-Key: %s\r\nContent-Length: %d\r\n\r\n", line, adminKey, length)
+	require.NoError(r.t, err)
+	return conn, returned
+}
+
+func answerOn(t *testing.T, conn net.Conn) *http.Response {
+	answer, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	require.NoError(t, err)
+	return answer
+}
+
+func withLargeRecord(t *testing.T) rig {
+	r := newRig(t)
+	_, err := r.inbox.Submit(t.Context(), []byte(`{"text":"`+strings.Repeat("a", 1<<20)+`"}`))
+	require.NoError(t, err)
+	return r
+}
+
+func TestAStalledExportIsCutOffAfterThirtySeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conn, ended := withLargeRecord(t).begin("GET /api/v1/export", 0)
+		answer, stalled := answerOn(t, conn), time.Now()
+		defer answer.Body.Close()
+		assert.Equal(t, 30*time.Second, (<-ended).Sub(stalled))
+		export, err := io.ReadAll(answer.Body)
+		assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
+		assert.NotContains(t, string(export), "export_complete")
+	})
+}
+
+func TestASlowExportOfALargeRecordIsNotCutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conn, _ := withLargeRecord(t).begin("GET /api/v1/export", 0)
+		answer := answerOn(t, conn)
+		defer answer.Body.Close()
+		var export strings.Builder
+		var err error
+		for err == nil {
+			time.Sleep(29 * time.Second)
+			_, err = io.CopyN(&export, answer.Body, 128<<10)
+		}
+		assert.Equal(t, io.EOF, err)
+		assert.True(t, strings.Contains(export.String(), `"export_complete":true`))
+	})
+}
+
+func TestOnlyASilentUploadIsCutOff(t *testing.T) {
+	for pause, want := range map[time.Duration]int{9 * time.Second: http.StatusCreated, 11 * time.Second: http.StatusBadRequest} {
+		synctest.Test(t, func(t *testing.T) {
+			parts := []string{"{", strings.Repeat(" ", 1<<20), "}"}
+			conn, _ := newRig(t).begin("POST /api/v1/submissions", 2+1<<20)
+			go func() {
+				for _, part := range parts {
+					select {
+					case <-time.After(pause):
+						_, _ = io.WriteString(conn, part) // fails once it is cut off
+					case <-t.Context().Done():
+					}
+				}
+			}()
+			answer := answerOn(t, conn)
+			defer answer.Body.Close()
+			assert.Equal(t, want, answer.StatusCode)
+		})
+	}
+}
