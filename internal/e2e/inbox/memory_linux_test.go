@@ -24,8 +24,9 @@ var costlyShapes = []struct {
 }{
 	{"repaired category", `{"kind":"friction","category":"Ⱥ`, "\xff", `","z":1}`, true},
 	{"items", `{"kind":"friction","category":[`, "0,", "\"\xff\"]}", true},
-	{"escaped key", `{"key":["`, `\b`, `"]}`, true},
-	{"repaired key", `{"key":["`, "\xff", `"]}`, false},
+	{"escaped key", `{"key":["`, `\b`, `"]}`, false},
+	{"repaired key", `{"key":["`, "\xff", `"]}`, true},
+	{"items as a key", `{"key":[`, "0,", `0]}`, false},
 	{"repaired kind", `{"kind":"`, "\xff", `"}`, false},
 	{"escaped kind", `{"kind":"`, `\b`, `"}`, false},
 	{"repaired name", `{"context":{"`, "\xff", `":1}}`, false},
