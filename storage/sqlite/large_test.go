@@ -17,9 +17,16 @@ import (
 	"github.com/frontdesk/frontdesk/storage/storagetest"
 )
 
-func TestLargeFeedback(t *testing.T) {
+// Namespaces share the bodies, their index and their compaction, and use the same ids.
+func TestLargeFeedbackInTwoNamespaces(t *testing.T) {
 	t.Parallel()
-	storagetest.RunLargeFeedback(t, open(t, tempPath(t)))
+	store := open(t, tempPath(t))
+	for _, name := range []string{"a", "b"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			storagetest.RunLargeFeedback(t, store.Namespace(name))
+		})
+	}
 }
 
 func TestErasedTextLeavesNoCopy(t *testing.T) {
