@@ -52,6 +52,7 @@ func (in *Inbox) List(ctx context.Context, query Query) (Page, error) {
 	if query.WithPayload {
 		scan.Detail = storage.WithPayload
 	}
+	page.Submissions = make([]Submission, 0, page.Limit)
 	size := 0
 	page.Total, err = in.table.Scan(ctx, scan, func(row storage.FeedbackRow) bool {
 		submission, listed := submissionOf(&row), len(page.Submissions)
