@@ -170,7 +170,7 @@ func (r *request) fail(err error) {
 		message = "there is no such request: the link is wrong, or retention has deleted it"
 	}
 	if status == 0 {
-		r.console.Logger.ErrorContext(r.Context(), "a console request failed", "route", r.Pattern, "error", err)
+		fault.Log(r.console.Logger, r.Request, "a console request failed", err)
 		title = "Something went wrong"
 		status, message = fault.Describe(r.w, err)
 	}

@@ -149,7 +149,7 @@ func describe(presence agentline.Presence, now time.Time) string {
 }
 
 func (d *door) fault(w http.ResponseWriter, r *http.Request, err error) (status int, message string) {
-	d.Logger.ErrorContext(r.Context(), "a request at the door failed", "error", err)
+	fault.Log(d.Logger, r, "a request at the door failed", err)
 	status, message = fault.Describe(w, err)
 	return status, page.Sentence(message)
 }

@@ -22,7 +22,7 @@ func Discovery(publisher *dmi.Publisher, logger *slog.Logger) adapters.Handler {
 		router.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
 			documents, err := publisher.Documents(r.Context())
 			if err != nil {
-				logger.ErrorContext(r.Context(), "the discovery documents could not be built", "error", err)
+				fault.Log(logger, r, "the discovery documents could not be built", err)
 				status, message := fault.Describe(w, err)
 				httpx.WriteError(w, status, message)
 				return

@@ -75,9 +75,7 @@ func (h *handler) failure(x exchange, err error) *jsonrpc.Error {
 		_, code := x.refusalCodes(x)
 		return jsonrpc.Errorf(code, "%v", err).WithStatus(http.StatusTooManyRequests)
 	}
-	if x.r.Context().Err() == nil {
-		h.Logger.ErrorContext(x.r.Context(), "an agent's request failed", "route", x.r.Pattern, "error", err)
-	}
+	fault.Log(h.Logger, x.r, "an agent's request failed", err)
 	status, message := fault.Describe(x.w, err)
 	return jsonrpc.Errorf(jsonrpc.InternalError, "%s", message).WithStatus(status)
 }

@@ -56,7 +56,7 @@ func (h *handler) describe(w http.ResponseWriter, r *http.Request, err error) (i
 }
 
 func (h *handler) fault(w http.ResponseWriter, r *http.Request, err error) (status int, message string) {
-	h.Logger.ErrorContext(r.Context(), "an OAuth request failed", "route", r.Pattern, "error", err)
+	fault.Log(h.Logger, r, "an OAuth request failed", err)
 	return fault.Describe(w, err)
 }
 

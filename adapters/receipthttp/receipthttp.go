@@ -56,9 +56,7 @@ func (h handler) private(serve func(http.ResponseWriter, *http.Request) error) h
 		case errors.Is(err, receipts.ErrOutOfRange):
 			httpx.WriteError(w, http.StatusBadRequest, err.Error())
 		default:
-			if r.Context().Err() == nil {
-				h.Logger.ErrorContext(r.Context(), "reading receipts failed", "route", r.Pattern, "error", err)
-			}
+			fault.Log(h.Logger, r, "reading receipts failed", err)
 			status, message := fault.Describe(w, err)
 			httpx.WriteError(w, status, message)
 		}

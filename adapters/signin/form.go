@@ -93,7 +93,7 @@ func (s *SignIn) refuse(w http.ResponseWriter, r *http.Request, status int, prob
 }
 
 func (s *SignIn) fail(w http.ResponseWriter, r *http.Request, err error) {
-	s.config.Logger.ErrorContext(r.Context(), "the owner could not sign in or out", "error", err)
+	fault.Log(s.config.Logger, r, "the owner could not sign in or out", err)
 	status, message := fault.Describe(w, err)
 	s.refuse(w, r, status, "Something went wrong: "+message+".")
 }

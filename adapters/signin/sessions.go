@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/frontdesk/frontdesk/adapters/internal/fault"
 	"github.com/frontdesk/frontdesk/internal/ids"
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -91,7 +92,7 @@ func (s *SignIn) hasSession(r *http.Request) bool {
 	}
 	valid, err := storage.Read(r.Context(), s.config.Store, func(reader storage.Reader) (bool, error) { return s.valid(reader, key) })
 	if err != nil {
-		s.config.Logger.ErrorContext(r.Context(), "the owner's session could not be checked", "error", err)
+		fault.Log(s.config.Logger, r, "the owner's session could not be checked", err)
 	}
 	return valid && err == nil
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/frontdesk/frontdesk/adapters/internal/fault"
 	"github.com/frontdesk/frontdesk/internal/httpx"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
@@ -96,8 +97,8 @@ func (h *Handler) CloseStreams() { h.closeStreams() }
 
 func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
 	problem, refusal := waypoint.ProblemFor(err)
-	if !refusal && r.Context().Err() == nil {
-		h.config.Logger.ErrorContext(r.Context(), "waypoint: a request failed", "route", r.Pattern, "error", err)
+	if !refusal {
+		fault.Log(h.config.Logger, r, "waypoint: a request failed", err)
 	}
 	if problem.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(problem.RetryAfter))

@@ -2,7 +2,9 @@
 package fault
 
 import (
+	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -21,5 +23,12 @@ func Describe(w http.ResponseWriter, err error) (status int, message string) {
 		return http.StatusServiceUnavailable, "the database is unavailable; try again shortly"
 	default:
 		return http.StatusInternalServerError, "internal error"
+	}
+}
+
+// Log records that something failed, unless the only cause is that the caller hung up.
+func Log(logger *slog.Logger, r *http.Request, what string, err error) {
+	if !errors.Is(err, context.Canceled) || r.Context().Err() == nil {
+		logger.ErrorContext(r.Context(), what, "route", r.Pattern, "error", err)
 	}
 }

@@ -80,7 +80,7 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 			return
 		}
 	}
-	a.logger.ErrorContext(r.Context(), "an owner's request failed", "route", r.Pattern, "error", err)
+	fault.Log(a.logger, r, "an owner's request failed", err)
 	status, message := fault.Describe(w, err)
 	httpx.WriteError(w, status, message)
 }
