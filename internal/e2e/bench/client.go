@@ -84,7 +84,7 @@ func (l load) run(first int, replicas ...*process) (pace, error) {
 			defer c.Close()
 			for {
 				n, start := int(sent.Add(1)), time.Now()
-				if l.count > 0 && n > l.count || l.count == 0 && start.Sub(began) > l.length {
+				if l.count > 0 && n > l.count || l.count == 0 && n > 1 && start.Sub(began) > l.length {
 					return nil
 				}
 				if err := l.send(c, first+n); err != nil {

@@ -28,9 +28,11 @@ type process struct {
 }
 
 func (w *workshop) build() error {
-	output, err := exec.Command("go", "build", "-o", w.dir, module+"/cmd/frontdesk", module+"/internal/e2e/bench/stock").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("%w: %s", err, output)
+	// Each is built in its own module, whose go.sum covers it.
+	for dir, program := range map[string]string{"../..": "/cmd/frontdesk", ".": "/internal/e2e/bench/stock"} {
+		if output, err := exec.Command("go", "build", "-C", dir, "-o", w.dir, module+program).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, output)
+		}
 	}
 	return nil
 }

@@ -10,12 +10,10 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-const (
-	importBatch = 5000
+const importBatch = 5000
 
-	// A quick query is repeated for this long, and its mean taken.
-	shortestSample = 200 * time.Millisecond
-)
+// sampleLength is how long a quick request is repeated for.
+func (b *bench) sampleLength() time.Duration { return b.length / 15 }
 
 type query struct{ name, path string }
 
@@ -103,8 +101,8 @@ func (b *bench) compareReads(label string, ours *process) error {
 	for _, q := range b.queries() {
 		var ourTimes, theirTimes []float64
 		for range b.rounds {
-			ourTime, ourAnswer, ourErr := sample(ours, q.path)
-			theirTime, theirAnswer, theirErr := sample(theirs, q.path)
+			ourTime, ourAnswer, ourErr := b.sample(ours, q.path)
+			theirTime, theirAnswer, theirErr := b.sample(theirs, q.path)
 			if err := errors.Join(ourErr, theirErr); err != nil {
 				return err
 			}
@@ -119,7 +117,7 @@ func (b *bench) compareReads(label string, ours *process) error {
 }
 
 // sample returns a query's time in milliseconds, and its answer in a form that can be compared.
-func sample(p *process, path string) (millis float64, digest string, err error) {
+func (b *bench) sample(p *process, path string) (millis float64, digest string, err error) {
 	c, err := p.dial()
 	if err != nil {
 		return 0, "", err
@@ -128,7 +126,7 @@ func sample(p *process, path string) (millis float64, digest string, err error) 
 	var spent time.Duration
 	var first answer
 	var runs int
-	for ; spent < shortestSample; runs++ {
+	for ; spent < b.sampleLength(); runs++ {
 		start := time.Now()
 		reply, err := c.exchange(http.MethodGet, path, nil)
 		spent += time.Since(start)
@@ -158,7 +156,7 @@ func (b *bench) memory() error {
 		return err
 	}
 	for _, q := range b.queries() {
-		if _, _, err := sample(ours, q.path); err != nil {
+		if _, _, err := b.sample(ours, q.path); err != nil {
 			return err
 		}
 	}

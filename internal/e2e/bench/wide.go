@@ -70,7 +70,7 @@ func (b *bench) measureWide(table *wideTable, backEnd string, open opener) error
 		}
 		table.columns = append(table.columns, fmt.Sprint(backEnd, ", ", stored))
 		for _, f := range s.features() {
-			millis, err := f.time()
+			millis, err := f.time(b.sampleLength())
 			if err != nil {
 				return fmt.Errorf("%s on %s: %w", f.name, backEnd, err)
 			}
@@ -90,10 +90,10 @@ type feature struct {
 }
 
 // time keeps its runs few, so that they add little to what is stored.
-func (f feature) time() (millis float64, err error) {
+func (f feature) time(length time.Duration) (millis float64, err error) {
 	const fewest, most = 3, 41
 	var times []float64
-	for began := time.Now(); len(times) < fewest || len(times) < most && time.Since(began) < shortestSample; {
+	for began := time.Now(); len(times) < fewest || len(times) < most && time.Since(began) < length; {
 		start := time.Now()
 		units, err := f.do()
 		if err != nil {
