@@ -5,16 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf16"
 
+	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 
 	"github.com/frontdesk/frontdesk/adapters/feedbackclient"
 	"github.com/frontdesk/frontdesk/feedback"
+	"github.com/frontdesk/frontdesk/internal/origin"
 	"github.com/frontdesk/frontdesk/internal/safetext"
 )
 
@@ -36,25 +40,42 @@ type feedbackCmd struct {
 type inboxFlags struct {
 	URL      string `placeholder:"URL" help:"The inbox (default: $AGENT_FEEDBACK_URL, or http://127.0.0.1:8787). Its key is $FRONTDESK_FEEDBACK_KEY or $AGENT_FEEDBACK_API_KEY."`
 	dataFlag `embed:""`
+
+	dataTyped bool // on this command line, and not left in the environment for serve
 }
 
-func (f inboxFlags) client() (*feedbackclient.Client, error) {
+// AfterApply is kong's hook.
+func (f *inboxFlags) AfterApply(line *kong.Context) error {
+	f.dataTyped = slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "data" })
+	return nil
+}
+
+func (f *inboxFlags) client() (*feedbackclient.Client, error) {
 	agentsURL, agentsKey := os.Getenv("AGENT_FEEDBACK_URL"), os.Getenv("AGENT_FEEDBACK_API_KEY")
-	config := feedbackclient.Config{URL: cmp.Or(f.URL, agentsURL, localInbox), Key: cmp.Or(os.Getenv("FRONTDESK_FEEDBACK_KEY"), agentsKey)}
-	if config.URL == agentsURL {
-		config.Key = cmp.Or(agentsKey, config.Key) // the two belong together
+	config := feedbackclient.Config{URL: cmp.Or(f.URL, agentsURL, localInbox), Key: os.Getenv("FRONTDESK_FEEDBACK_KEY")}
+	// The agents' key belongs to the agents' server, and goes to no other.
+	switch {
+	case f.URL == "" && agentsURL != "":
+		config.Key = cmp.Or(agentsKey, config.Key)
+	case agentsURL == "" || strings.TrimRight(f.URL, "/") == strings.TrimRight(agentsURL, "/"):
+		config.Key = cmp.Or(config.Key, agentsKey)
 	}
-	// The key that serve made goes to no other server, unless --data says so.
-	if config.Key == "" && (config.URL == localInbox || f.Data != "") {
+	if config.Key == "" && f.folderIsOf(config.URL) {
 		if dir, err := f.dir(); err == nil {
 			kept, _ := os.ReadFile(filepath.Join(dir, feedbackKeyFile)) // the error below says what to do
 			config.Key = string(kept)
 		}
 	}
 	if config.Key == "" {
-		return nil, errors.New("no key for the inbox: set FRONTDESK_FEEDBACK_KEY or AGENT_FEEDBACK_API_KEY, or name the server's folder with --data")
+		return nil, errors.New("no key for the inbox: set FRONTDESK_FEEDBACK_KEY (or AGENT_FEEDBACK_API_KEY, for the server at AGENT_FEEDBACK_URL), or name the server's folder with --data")
 	}
 	return feedbackclient.New(config)
+}
+
+// folderIsOf reports whether a server may be sent the admin key that serve made.
+func (f *inboxFlags) folderIsOf(server string) bool {
+	address, err := url.Parse(server)
+	return server == localInbox || f.dataTyped || f.Data != "" && err == nil && origin.IsLoopback(address.Host)
 }
 
 // harmless keeps a server's words from acting on the terminal.

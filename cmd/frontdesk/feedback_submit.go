@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
+	"unicode"
 
+	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -24,24 +27,37 @@ type feedbackSubmitCmd struct {
 
 // reportFlags encode as a submission's body.
 type reportFlags struct {
-	Kind    string            `json:"kind,omitzero" arg:"" optional:"" help:"The kind of report (default: friction)."`
-	Summary string            `json:"summary,omitzero" env:"-" help:"The problem in one line."`
+	Kind    string            `json:"kind,omitzero" arg:"" optional:"" help:"The kind of report (default: friction, or what --stdin gives)."`
+	Summary prose             `json:"summary,omitzero" env:"-" help:"The problem in one line."`
 	Payload frictionFlags     `json:"payload,omitzero" embed:""`
 	Model   string            `json:"model,omitzero" help:"The model that reports."`
 	Project string            `json:"project,omitzero" help:"What was being worked on."`
 	Harness string            `json:"harness,omitzero" help:"The program that runs the model."`
-	Machine string            `json:"machine,omitzero" help:"Where it ran (default: this host's name)."`
+	Machine string            `json:"machine,omitzero" help:"Where it ran (default: this host's name, or what --stdin gives)."`
 	Key     string            `json:"key,omitzero" env:"-" help:"Any unique text; a report is stored once for each key."`
 	Context map[string]string `json:"context,omitempty" env:"-" mapsep:"none" placeholder:"NAME=VALUE" help:"A circumstance, such as git_commit=1a2b3c4. Repeatable."`
 }
 
 type frictionFlags struct {
 	Category     string `json:"category,omitzero" env:"-" help:"documentation, tooling, config, environment or process."`
-	Details      string `json:"details,omitzero" env:"-" help:"What was expected and what happened."`
-	SuggestedFix string `json:"suggested_fix,omitzero" env:"-" help:"What would spare the next agent."`
+	Details      prose  `json:"details,omitzero" env:"-" help:"What was expected and what happened."`
+	SuggestedFix prose  `json:"suggested_fix,omitzero" env:"-" help:"What would spare the next agent."`
 	FixStatus    string `json:"fix_status,omitzero" env:"-" help:"none, proposed or applied."`
 	FixRef       string `json:"fix_ref,omitzero" env:"-" help:"Where the fix is."`
 	Severity     string `json:"severity,omitzero" env:"-" help:"low, medium or high."`
+}
+
+// prose is a flag's text that may begin with a hyphen, as a list or a sentence
+// about an option does. A lone word that does is still taken for the next flag.
+type prose string
+
+// Decode implements kong.MapperValue.
+func (p *prose) Decode(line *kong.DecodeContext) error {
+	if next := line.Scan.Peek(); next.IsEOL() || !strings.ContainsFunc(next.String(), unicode.IsSpace) {
+		return line.Scan.PopValueInto("string", p)
+	}
+	*p = prose(line.Scan.Pop().String())
+	return nil
 }
 
 // submitOutcome is the last line of output, for an agent to read.
@@ -100,7 +116,7 @@ func (c *feedbackSubmitCmd) report(in io.Reader) ([]byte, error) {
 // own bytes alone. What is no object goes as it is, for the server to explain.
 func withDefaults(report []byte, flags reportFlags) ([]byte, error) {
 	var sent, defaults map[string]jsontext.Value
-	if json.Unmarshal(report, &sent, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || len(sent) == 0 {
+	if json.Unmarshal(report, &sent, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || sent == nil {
 		return report, nil
 	}
 	encoded, err := json.Marshal(flags, jsontext.AllowInvalidUTF8(true))
@@ -112,6 +128,9 @@ func withDefaults(report []byte, flags reportFlags) ([]byte, error) {
 		if sent[name] == nil {
 			merged = fmt.Appendf(merged, "%q:%s,", name, value)
 		}
+	}
+	if len(sent) == 0 {
+		merged = bytes.TrimSuffix(merged, []byte(","))
 	}
 	_, members, _ := bytes.Cut(report, []byte("{"))
 	return append(merged, members...), nil

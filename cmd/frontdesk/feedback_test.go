@@ -86,3 +86,49 @@ func TestTheLocalKeyGoesToNoOtherServerUnasked(t *testing.T) {
 	assert.Contains(t, runFeedback(t, 1, "", "list"), "no key for the inbox")
 	runFeedback(t, 0, "", "list", "--data", dir)
 }
+
+func TestAFolderInTheEnvironmentKeepsItsKeyOnThisMachine(t *testing.T) {
+	useEmptyInbox(t)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, feedbackKeyFile), []byte("secret\n"), 0o600))
+	t.Setenv("AGENT_FEEDBACK_API_KEY", "")
+	t.Setenv("FRONTDESK_DATA", dir)
+	runFeedback(t, 0, "", "list")
+
+	const remote = "undialled://old.example" // refused only once a key has been chosen
+	assert.Contains(t, runFeedback(t, 1, "", "list", "--url", remote), "no key for the inbox")
+	assert.Contains(t, runFeedback(t, 1, "", "list", "--url", remote, "--data", dir), "the inbox's URL must")
+}
+
+func TestTheAgentsKeyBelongsToTheAgentsServer(t *testing.T) {
+	useEmptyInbox(t)
+	other := os.Getenv("AGENT_FEEDBACK_URL")
+	useEmptyInbox(t)
+	agents := os.Getenv("AGENT_FEEDBACK_URL")
+	assert.Contains(t, runFeedback(t, 1, "", "list", "--url", other), "no key for the inbox")
+	runFeedback(t, 0, "", "list", "--url", agents+"/")
+
+	t.Setenv("FRONTDESK_FEEDBACK_KEY", "another server's")
+	runFeedback(t, 0, "", "list")
+
+	t.Setenv("FRONTDESK_FEEDBACK_KEY", "secret")
+	t.Setenv("AGENT_FEEDBACK_API_KEY", "too weak")
+	runFeedback(t, 0, "", "export", "--url", agents)
+}
+
+func TestATextMayBeginWithAHyphen(t *testing.T) {
+	useEmptyInbox(t)
+	runFeedback(t, 0, "", "submit", "--summary", "--fast is gone", "--details", "- one\n- two", "--suggested-fix=-q")
+	runFeedback(t, 0, "", "done", "1", "--resolution", "--fast is back")
+	assert.Regexp(t, `"summary":"--fast is gone".*"details":"- one\\n- two","suggested_fix":"-q".*"resolution":"--fast is back"`, runFeedback(t, 0, "", "list", "--all", "--json"))
+	assert.Contains(t, runFeedback(t, 2, "", "submit", "--summary", "--category", "tooling"), "--summary: expected")
+	assert.Contains(t, runFeedback(t, 2, "", "submit", "--summary"), "--summary: expected")
+}
+
+func TestFlagsFillInAnEmptyReport(t *testing.T) {
+	useEmptyInbox(t)
+	runFeedback(t, 0, "{ }\n", "submit", "review", "--stdin", "--summary", "kept")
+	assert.Regexp(t, `"kind":"review".*"summary":"kept"`, runFeedback(t, 0, "", "list", "--json"))
+	runFeedback(t, 0, "{}", "submit", "--stdin")
+	assert.Contains(t, runFeedback(t, 1, "null", "submit", "--stdin", "--summary", "s"), "the body is null")
+}

@@ -82,7 +82,7 @@ type feedbackDoneCmd struct {
 	inboxFlags `embed:""`
 	IDs        []int64 `arg:"" name:"id" help:"The reports to mark."`
 	Verdict    *string `env:"-" help:"fixed, invalid, duplicate, wont_fix, deferred, upstream or unverifiable."`
-	Resolution *string `env:"-" help:"What was done."`
+	Resolution *prose  `env:"-" help:"What was done."`
 	Ref        *string `env:"-" help:"A commit, a ticket, or the uid of another report."`
 	By         *string `env:"-" help:"Who did the triage."`
 	Reopen     bool    `env:"-" help:"Clear the mark instead."`
@@ -93,7 +93,7 @@ func (c *feedbackDoneCmd) Run(ctx context.Context, std streams) error {
 	if err != nil {
 		return err
 	}
-	mark := feedback.Mark{Reopen: c.Reopen, Verdict: c.Verdict, Resolution: c.Resolution, Ref: c.Ref, ProcessedBy: c.By}
+	mark := feedback.Mark{Reopen: c.Reopen, Verdict: c.Verdict, Resolution: (*string)(c.Resolution), Ref: c.Ref, ProcessedBy: c.By}
 	var missing error
 	for ids := range slices.Chunk(c.IDs, feedback.MaxMarkIDs) {
 		marked, err := client.MarkAll(ctx, ids, mark)
