@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/frontdesk/frontdesk/adapters/internal/fault"
 	"github.com/frontdesk/frontdesk/adapters/internal/feedbackreply"
 	"github.com/frontdesk/frontdesk/feedback"
 	"github.com/frontdesk/frontdesk/internal/httpx"
@@ -31,7 +32,8 @@ type Config struct {
 	Prefix string
 
 	// Origin, such as "https://shop.example", is the address that the guidance gives
-	// agents. Empty takes it from each request's Host.
+	// agents. Empty takes it from each request's Host, and so does a loopback origin,
+	// which would send an agent elsewhere to its own machine.
 	Origin string
 
 	Instructions string       // the operator's own words, after the guidance that MCP clients get
@@ -61,7 +63,9 @@ func New(config Config) (*Handler, error) {
 		if err != nil {
 			return nil, fmt.Errorf("feedbackhttp: %w", err)
 		}
-		config.Origin = home.String()
+		if config.Origin = home.String(); origin.IsLoopback(home.Host) {
+			config.Origin = ""
+		}
 	}
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	h := &Handler{config: config, operations: operations(config.Prefix), bodies: semaphore.NewWeighted(largeBodyBudget)}
@@ -130,8 +134,8 @@ func secretsOf(header http.Header) []string {
 
 // report logs an error that is not the caller's doing.
 func (x *exchange) report(err error) {
-	if _, theirs := errors.AsType[*feedback.Error](err); !theirs && x.r.Context().Err() == nil {
-		x.config.Logger.ErrorContext(x.r.Context(), "a feedback request failed", "route", x.r.Pattern, "request_id", feedbackreply.RequestID(x.w), "error", err)
+	if _, theirs := errors.AsType[*feedback.Error](err); !theirs {
+		fault.Log(x.config.Logger.With("request_id", feedbackreply.RequestID(x.w)), x.r, "a feedback request failed", err)
 	}
 }
 

@@ -168,11 +168,13 @@ func (x *exchange) serveExport() error {
 	}
 	download := httpx.NewDownload(x.w)
 	err := x.inbox.Export(x.r.Context(), download, query)
-	if err != nil && download.Started() {
-		x.report(err)
-		return nil // the missing trailer tells the reader
+	if err == nil || !download.Started() {
+		return err
 	}
-	return err
+	if x.r.Context().Err() == nil { // a reader who left or stalled shows as a failed write
+		x.report(err)
+	}
+	return nil // the missing trailer tells the reader
 }
 
 func encode[T any](value T, err error) ([]byte, error) {

@@ -163,3 +163,9 @@ func TestGuidanceNamesASafeAddress(t *testing.T) {
 	assert.Contains(t, fixed.Body.String(), "https://shop.example/f/api/v1/meta")
 	assert.Empty(t, fixed.Header().Get("Vary"))
 }
+
+func TestALoopbackOriginIsNoAddressToGiveOut(t *testing.T) {
+	r := rigWith(t, memory.New(), feedbackhttp.Config{Origin: "http://localhost:8787"})
+	assert.Contains(t, r.do("GET /skill?format=prompt", "", "Host", "inbox.example:8787").Body.String(), "'http://inbox.example:8787/api/v1/submissions'")
+	assert.Contains(t, r.do("GET /api/v1/openapi.json", "").Body.String(), `"servers":[{"url":"/"}]`)
+}
