@@ -64,6 +64,8 @@ func TestMetricsHoldNothingThatACallerChose(t *testing.T) {
 	})
 	assert.True(t, ask(health.Measure(mux), "GET", "/orders/secret").Flushed)
 	ask(health.Measure(mux), "SECRET", "/secret")
+	mux.Handle("/users/{name}/", http.NotFoundHandler())
+	ask(health.Measure(mux), "CONNECT", "/users/secret")
 
 	metrics := ask(health, "GET", "/metrics").Body.String()
 	assert.NotRegexp(t, "(?i)secret", metrics)

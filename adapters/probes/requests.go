@@ -35,6 +35,9 @@ func (h *Handler) Measure(next http.Handler) http.Handler {
 		if !slices.Contains(commonMethods, method) {
 			method = "OTHER"
 		}
+		if r.Method == http.MethodConnect { // a ServeMux that redirects one leaves the raw path as its pattern
+			route = "unmatched"
+		}
 		h.requests.count.WithLabelValues(route, method, code).Inc()
 		h.requests.duration.WithLabelValues(route, method, code).Observe(time.Since(start).Seconds())
 	})
