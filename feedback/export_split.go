@@ -18,12 +18,17 @@ func CountExport(r io.Reader) (records int, err error) {
 	return records, err
 }
 
-// VerifyExport makes every check that an import would, on an export of any size,
-// and counts its records. Each must fit an import of partBytes on its own.
+// VerifyExport makes every check that an inbox with only the built-in kinds would,
+// on an export of any size, and counts its records. Each must fit an import of
+// partBytes on its own.
 func VerifyExport(r io.Reader, partBytes int) (records int, err error) {
+	kinds, err := newKindSet(nil)
+	if err != nil {
+		return 0, err
+	}
 	err = readExport(r, func(_ int, record []byte) error {
 		records++
-		_, _, err := decodeRecord(record, nil)
+		_, _, err := decodeRecord(record, kinds)
 		return cmp.Or(err, fitsPart(record, partBytes))
 	})
 	return records, err

@@ -142,6 +142,17 @@ func TestSplitExport(t *testing.T) {
 	assert.ErrorIs(t, errorOf(feedback.VerifyExport(strings.NewReader(export), 400)), feedback.TooLarge)
 }
 
+func TestVerifyExportHashesAsAnImportDoes(t *testing.T) {
+	const content = `{"kind":"friction","payload":{"category":"%s"},"schema_version":1}`
+	normal, raw := fmt.Appendf(nil, content, "docs"), fmt.Appendf(nil, content, "Docs")
+	hashedAsNormal := strings.Replace(recordOf(t, string(normal)), "docs", "Docs", 1)
+	hashedAsRaw := strings.Replace(hashedAsNormal, fmt.Sprintf("%x", sha256.Sum256(normal)), fmt.Sprintf("%x", sha256.Sum256(raw)), 1)
+	for record, want := range map[string]error{hashedAsNormal: nil, hashedAsRaw: feedback.Invalid} {
+		assert.ErrorIs(t, errorOf(newRig(t).Import(t.Context(), []byte(framed(record)))), want)
+		assert.ErrorIs(t, errorOf(feedback.VerifyExport(strings.NewReader(framed(record)), feedback.MaxImportBytes)), want)
+	}
+}
+
 func FuzzImport(f *testing.F) {
 	f.Add(recordOf(f, `{"kind":"friction","key":"k","summary":"s","category":"c","context":{"a":"b"}}`))
 	f.Fuzz(func(t *testing.T, record string) {
