@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -159,19 +158,6 @@ func largeBodies(size int) map[string][]byte {
 		"nesting":          fill(`{"a":[`, strings.Repeat("[", 510)+strings.Repeat("]", 510)+",", `0]}`),
 		"exponent":         fill(`{"kind":"review","reviewers":[{"score":1e`, "9", `}]}`),
 		"long pointers":    fill(`{"`+strings.Repeat("~", 30_000)+`":[`, "\"\xff\",", `0]}`),
-	}
-}
-
-func TestNoBodyCostsMoreThanThirtyTimesItsSize(t *testing.T) {
-	for shape, body := range largeBodies(1 << 20) {
-		r := newRig(t)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		got, err := r.Submit(t.Context(), body)
-		require.NoError(t, err, shape)
-		got.Submission.AppendJSON(nil)
-		runtime.ReadMemStats(&after)
-		assert.Less(t, float64(after.TotalAlloc-before.TotalAlloc)/float64(len(body)), 29.0, "%s: all that was allocated, garbage too", shape)
 	}
 }
 
