@@ -1,10 +1,10 @@
 package soak
 
 import (
-	"io"
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
