@@ -30,6 +30,7 @@ type FeedbackTable interface {
 	// Scan passes the selected rows to yield, until it returns false, in constant
 	// memory however slow yield is. If the query asks for it, total counts the
 	// rows that match the filter, whatever the cursor, the limit or yield say.
+	// A back end that can no longer keep the snapshot ends with ErrUnavailable.
 	Scan(ctx context.Context, query FeedbackQuery, yield func(FeedbackRow) bool) (total int64, err error)
 
 	Stats(ctx context.Context, query FeedbackStatsQuery) (FeedbackStats, error)
@@ -125,6 +126,17 @@ const (
 	WithPayload                          // but without Search
 	WithSearch                           // the whole row, as a copy of the table needs it
 )
+
+// In returns as much of a whole row as detail reads.
+func (r FeedbackRow) In(detail FeedbackDetail) FeedbackRow {
+	if detail < WithSearch {
+		r.Search = ""
+	}
+	if detail < WithPayload {
+		r.Payload = nil
+	}
+	return r
+}
 
 // FeedbackUsage is what a back end reports for metrics.
 type FeedbackUsage struct {

@@ -76,7 +76,7 @@ func (t *feedbackTable) Scan(ctx context.Context, query storage.FeedbackQuery, y
 			return true
 		}
 		sent++
-		return ctx.Err() == nil && yield(inDetail(*row, query.Detail)) && sent != query.Limit
+		return ctx.Err() == nil && yield(row.In(query.Detail)) && sent != query.Limit
 	})
 	return total, ctx.Err()
 }
@@ -107,22 +107,12 @@ func indexKeys(row *storage.FeedbackRow) []string {
 	return keys
 }
 
-func inDetail(row storage.FeedbackRow, detail storage.FeedbackDetail) storage.FeedbackRow {
-	if detail < storage.WithSearch {
-		row.Search = ""
-	}
-	if detail < storage.WithPayload {
-		row.Payload = nil
-	}
-	return row
-}
-
 func (r *feedbackRows) Get(id int64, detail storage.FeedbackDetail) (storage.FeedbackRow, bool, error) {
 	row, found := r.byID.Get(id)
 	if !found {
 		return storage.FeedbackRow{}, false, nil
 	}
-	return inDetail(*row, detail), true, nil
+	return row.In(detail), true, nil
 }
 
 func (r *feedbackRows) ByUID(uid [16]byte) (int64, error) {

@@ -47,7 +47,6 @@ type database struct {
 	schema   string
 	relay    *relay
 	pulse    *pulse
-	stalling chan struct{}
 	closed   atomic.Bool
 
 	busyWrites atomic.Int64
@@ -99,18 +98,8 @@ func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, 
 		tx.held.Queue(planEachQuery) // how best to search depends on the text
 	}
 	if pace == sqlstore.Stalling {
-		select {
-		case db.stalling <- struct{}{}:
-		default:
-			conn.Release()
-			return nil, sqlstore.Unavailable(errors.New("too many exports are running"))
-		}
 		detached := conn.Hijack()
-		tx.timeout = stallingTimeout
-		tx.release = func() {
-			hangUp(detached)
-			<-db.stalling
-		}
+		tx.timeout, tx.release = stallingTimeout, func() { hangUp(detached) }
 	}
 	return tx, nil
 }
@@ -158,5 +147,7 @@ func (db *database) lockID(name string) int64 {
 func (db *database) Broadcast(messages []sqlstore.Message) { db.relay.enqueue(messages) }
 
 func (*database) ParallelWrites() bool { return true }
+
+func (*database) LongSnapshots() bool { return true }
 
 func (*database) SkipLocked() string { return " FOR UPDATE SKIP LOCKED" }

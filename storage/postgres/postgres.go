@@ -51,7 +51,7 @@ func Open(ctx context.Context, dsn string) (*Store, error) {
 // transaction. It takes one out of the pool for good, to hear other replicas,
 // and one for each export that is running.
 func New(ctx context.Context, pool *pgxpool.Pool) (*Store, error) {
-	db := &database{pool: pool, pulse: &pulse{config: pool.Config()}, stalling: make(chan struct{}, sqlstore.MaxStalling)}
+	db := &database{pool: pool, pulse: &pulse{config: pool.Config()}}
 	if err := db.migrate(ctx); err != nil {
 		return nil, fmt.Errorf("postgres: preparing the schema: %w", err)
 	}

@@ -112,5 +112,5 @@ func moveToEnd(db sqlstore.Querier, slots []int64) error {
 }
 
 func (db *database) Usage(ctx context.Context) (storage.FeedbackUsage, error) {
-	return storage.FeedbackUsage{Bytes: fileSize(db.path) + fileSize(db.path+"-wal"), BusyWrites: db.busyWrites.Load()}, ctx.Err()
+	return storage.FeedbackUsage{Bytes: fileSize(db.path) + db.logSize(), BusyWrites: db.busyWrites.Load()}, ctx.Err()
 }

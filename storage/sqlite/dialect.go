@@ -15,16 +15,13 @@ const maxReaders = 32
 
 // database implements [sqlstore.Dialect].
 type database struct {
-	path                      string
-	writer, readers, stalling *pool
-	keeper                    *keeper
-	busyWrites                atomic.Int64
+	path            string
+	writer, readers *pool
+	keeper          *keeper
+	busyWrites      atomic.Int64
 }
 
-func (db *database) Read(ctx context.Context, pace sqlstore.Pace) (sqlstore.Tx, error) {
-	if pace == sqlstore.Stalling {
-		return db.beginLongRead(ctx)
-	}
+func (db *database) Read(ctx context.Context, _ sqlstore.Pace) (sqlstore.Tx, error) {
 	return begin(ctx, db.readers, "BEGIN")
 }
 
@@ -42,12 +39,14 @@ func (*database) Broadcast([]sqlstore.Message) {}
 
 func (*database) ParallelWrites() bool { return false }
 
+func (*database) LongSnapshots() bool { return false }
+
 func (*database) SkipLocked() string { return "" }
 
 // close ends with the writer, because the last connection folds the log into the file.
 func (db *database) close() error {
 	db.keeper.stop()
-	return errors.Join(db.readers.close(), db.stalling.close(), db.writer.close())
+	return errors.Join(db.readers.close(), db.writer.close())
 }
 
 type transaction struct {

@@ -53,17 +53,17 @@ func secretsOnDisk(t *testing.T, path string) map[int64]bool {
 	return ids
 }
 
-func TestErasureWaitsOnlyForAnOlderExport(t *testing.T) {
+func TestErasureDoesNotWaitForAnOlderExport(t *testing.T) {
 	path := tempPath(t)
 	table := open(t, path).Feedback()
 	fill(t, table, 600)
 	_, err := table.Scan(t.Context(), storage.FeedbackQuery{Ascending: true}, func(row storage.FeedbackRow) bool {
 		if row.ID == 1 {
 			assert.NoError(t, table.Update(t.Context(), func(tx storage.FeedbackTx) error { return tx.Redact(599, 1) }))
-			assert.True(t, secretsOnDisk(t, path)[599])
+			assert.False(t, secretsOnDisk(t, path)[599])
 		}
 		return assert.NotEmpty(t, row.Summary)
 	})
 	require.NoError(t, err)
-	assert.False(t, secretsOnDisk(t, path)[599])
+	assert.True(t, secretsOnDisk(t, path)[600])
 }

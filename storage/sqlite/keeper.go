@@ -83,14 +83,8 @@ func (k *keeper) tidyLog() {
 	}
 }
 
-func (k *keeper) exporting() bool { return len(k.db.stalling.lent) > 0 }
-
 func (k *keeper) truncateLog(c *conn) error {
-	wait := logWait
-	if k.exporting() {
-		wait = 0
-	}
-	if _, err := c.pragma(busyPragma(wait)); err != nil {
+	if _, err := c.pragma(busyPragma(logWait)); err != nil {
 		return err
 	}
 	busy, err := c.pragma("wal_checkpoint(TRUNCATE)")
@@ -108,16 +102,18 @@ func busyPragma(wait time.Duration) string {
 	return fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds())
 }
 
-// Scrub waits for ordinary readers to leave the log, but not for an export,
-// which empties the log itself when it ends.
+// Scrub waits for readers to leave the log. If one stays, as a backup may, the
+// keeper goes on trying.
 func (db *database) Scrub() {
 	k := db.keeper
 	k.dirty.Store(true)
 	deadline := time.Now().Add(busyTimeout)
-	for k.tidyLog(); k.dirty.Load() && !k.exporting() && time.Now().Before(deadline); k.tidyLog() {
+	for k.tidyLog(); k.dirty.Load() && time.Now().Before(deadline); k.tidyLog() {
 		time.Sleep(logWait)
 	}
 }
+
+func (db *database) logSize() int64 { return fileSize(db.path + "-wal") }
 
 func fileSize(path string) int64 {
 	info, err := os.Stat(path)

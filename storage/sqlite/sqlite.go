@@ -80,7 +80,7 @@ func openDatabase(ctx context.Context, path string) (*database, error) {
 	if err := prepare(ctx, writers); err != nil {
 		return nil, err
 	}
-	return &database{path: path, writer: newPool(writers, 1), readers: newPool(readers, maxReaders), stalling: newPool(readers, sqlstore.MaxStalling)}, nil
+	return &database{path: path, writer: newPool(writers, 1), readers: newPool(readers, maxReaders)}, nil
 }
 
 // createPrivate makes an empty file, whose mode SQLite gives to its log too. It

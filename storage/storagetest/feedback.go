@@ -1,12 +1,13 @@
 package storagetest
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -249,34 +250,62 @@ func (r feedbackRig) commitsInOrder() {
 	assert.EqualValues(r, writers*each, seen)
 }
 
+// scansASnapshot changes rows before and behind a scan, in every way and order.
 func (r feedbackRig) scansASnapshot() {
-	rows := make([]storage.FeedbackRow, 1200)
+	rows := make([]storage.FeedbackRow, 1700)
 	for n := range rows {
 		rows[n] = feedbackRow(n)
+		rows[n].Summary, rows[n].Search = fmt.Sprint("row ", n), fmt.Sprint("row ", n)
 	}
-	last := r.insert(rows...)
-	ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
-	defer cancel()
-	var meanwhile sync.Once
-	var seen []storage.FeedbackRow
-	_, err := r.table.Scan(ctx, storage.FeedbackQuery{Ascending: true}, func(row storage.FeedbackRow) bool {
-		meanwhile.Do(func() {
-			r.insert(feedbackRow(-1))
-			r.update(func(tx storage.FeedbackTx) error { return tx.Redact(last, feedbackNoon()) })
-			assert.NotZero(r, r.get(last, storage.WithPayload).RedactedAt)
+	r.insert(rows...)
+	random, added := rand.New(rand.NewPCG(1, 2)), 0
+	churn := func(tx storage.FeedbackTx) error {
+		for range 60 {
+			id := 1 + 10*random.Int64N(int64(len(rows))/10) // few enough that they are hit again
+			changes := []func() error{
+				func() error {
+					return tx.SetMark(id, storage.FeedbackMark{ProcessedAt: feedbackNoon(), Ref: fmt.Sprint(random.Int())})
+				},
+				func() error { return tx.SetMark(id, storage.FeedbackMark{}) },
+				func() error { return tx.Redact(id, feedbackNoon()) },
+				func() error { return tx.Delete(id + random.Int64N(5)) },
+			}
+			if err := changes[random.IntN(len(changes))](); err != nil {
+				return err
+			}
+		}
+		added--
+		_, err := tx.Insert(feedbackRow(added))
+		return err
+	}
+	for _, query := range []storage.FeedbackQuery{
+		{Ascending: true, Detail: storage.WithPayload},
+		{Detail: storage.WithSearch, After: 1600, Limit: 1100},
+		{Ascending: true, Filter: storage.FeedbackFilter{Processed: new(false), Text: "row"}, Limit: 1200},
+	} {
+		before, _ := r.scan(query)
+		var seen []storage.FeedbackRow
+		_, err := r.table.Scan(r.Context(), query, func(row storage.FeedbackRow) bool {
+			if len(seen)%400 == 0 {
+				r.update(churn)
+				require.ErrorIs(r, r.table.Update(r.Context(), func(tx storage.FeedbackTx) error { return cmp.Or(churn(tx), io.EOF) }), io.EOF)
+			}
+			seen = append(seen, row)
+			return true
 		})
-		seen = append(seen, row)
-		return true
-	})
-	require.NoError(r, err)
-	require.Len(r, seen, len(rows))
-	assert.Zero(r, seen[last-1].RedactedAt)
+		require.NoError(r, err)
+		require.Greater(r, len(before), 2*storage.MaxPageSize)
+		require.Equal(r, before, seen)
+		after, _ := r.scan(query)
+		require.NotEqual(r, before, after)
+	}
 
+	all, _ := r.scan(storage.FeedbackQuery{})
 	yielded := 0
-	total, err := r.table.Scan(ctx, storage.FeedbackQuery{Total: true}, func(storage.FeedbackRow) bool {
+	total, err := r.table.Scan(r.Context(), storage.FeedbackQuery{Total: true}, func(storage.FeedbackRow) bool {
 		yielded++
 		return false
 	})
 	require.NoError(r, err)
-	assert.Equal(r, []int64{1, last + 1}, []int64{int64(yielded), total})
+	assert.Equal(r, []int64{1, int64(len(all))}, []int64{int64(yielded), total})
 }

@@ -46,7 +46,7 @@ func Copy(ctx context.Context, from, to Embedder) (copied Copied, err error) {
 }
 
 func (c *Copied) namespace(snapshot Tx, bodies Bodies, g *group, namespace string) error {
-	target, err := g.feedback(namespace)
+	target, err := g.feedback(namespace, new(snapshots)) // it only adds rows
 	if err != nil {
 		return err
 	}

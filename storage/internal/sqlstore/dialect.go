@@ -16,7 +16,7 @@ import (
 // Dialect is one kind of database. Its errors, and those of its transactions,
 // wrap [storage.ErrUnavailable] or [storage.ErrInDoubt] where those apply.
 type Dialect interface {
-	// Read begins a transaction that sees one snapshot. ctx governs all of it.
+	// Read begins a transaction that sees one snapshot, as of its first query. ctx governs all of it.
 	Read(ctx context.Context, pace Pace) (Tx, error)
 
 	// Write begins a transaction that holds locks, which are sorted.
@@ -24,6 +24,9 @@ type Dialect interface {
 
 	// ParallelWrites reports whether writes with no lock in common can overlap.
 	ParallelWrites() bool
+
+	// LongSnapshots reports whether a read may stay open while much is written.
+	LongSnapshots() bool
 
 	// Broadcast passes messages to the other replicas, without waiting.
 	Broadcast(messages []Message)
@@ -69,9 +72,6 @@ const (
 	Thorough             // may read a whole table
 	Stalling             // waits for a client, so it must not hold a connection that others need
 )
-
-// MaxStalling is how many [Stalling] reads run at once.
-const MaxStalling = 8
 
 // Searchable is an argument for the search column, the only one that may be of a text type.
 type Searchable string

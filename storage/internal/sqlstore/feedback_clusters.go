@@ -22,7 +22,7 @@ func (t feedbackTable) Clusters(ctx context.Context, query storage.FeedbackClust
 	if query.Limit > 0 {
 		wanted = query.Offset + query.Limit
 	}
-	err = t.query(ctx, Thorough, storage.FeedbackFilter{}, func(in inbox, all selection) error {
+	err = t.query(ctx, storage.FeedbackFilter{}, func(in inbox, all selection) error {
 		for _, share := range shares(query.Fingerprints, all.count()) {
 			clusters, err := in.clusters(all, share)
 			if err != nil {

@@ -49,13 +49,15 @@ type inbox struct {
 	namespace string
 	lastID    int64
 	folded    int64 // the columns hold the rows up to this id; the rest are the tail
+	revision  int64 // changes whenever a stored row does
 }
 
 func openInbox(db Querier, bodies Bodies, namespace string) (inbox, error) {
-	head, err := QueryRow(db, `SELECT (SELECT max(id) FROM frontdesk_feedback WHERE namespace = ? AND id > folded AND id < folded + ?), skipped, folded
-		FROM (SELECT max(last_id) AS skipped, coalesce(max(folded_id), 0) AS folded FROM frontdesk_feedback_heads WHERE namespace = ?) AS head`,
+	head, err := QueryRow(db, `SELECT (SELECT max(id) FROM frontdesk_feedback WHERE namespace = ? AND id > folded AND id < folded + ?), skipped, folded, revision
+		FROM (SELECT max(last_id) AS skipped, coalesce(max(folded_id), 0) AS folded, max(revision) AS revision
+			FROM frontdesk_feedback_heads WHERE namespace = ?) AS head`,
 		namespace, int64(maxTail), namespace)
-	return inbox{db, bodies, namespace, max(head.Int(0), head.Int(1)), head.Int(2)}, err
+	return inbox{db, bodies, namespace, max(head.Int(0), head.Int(1)), head.Int(2), head.Int(3)}, err
 }
 
 // unique returns the value of an indexed column. It includes the namespace, so

@@ -25,7 +25,7 @@ func (t feedbackTable) Stats(ctx context.Context, query storage.FeedbackStatsQue
 	}
 
 	days, families := series{}, families{}
-	err = t.query(ctx, Thorough, query.Filter, func(in inbox, matching selection) error {
+	err = t.query(ctx, query.Filter, func(in inbox, matching selection) error {
 		err := in.walk(matching, columns, func(b *block, chunks []chunk) {
 			open, redacted := *b, *b
 			open.keep(&chunks[0], 1, 1, false)

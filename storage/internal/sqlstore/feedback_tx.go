@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/frontdesk/frontdesk/storage"
@@ -16,18 +17,19 @@ const (
 // feedbackTx is the [storage.FeedbackTx] of all the jobs in a group.
 type feedbackTx struct {
 	inbox
-	writes int
+	snapshots *snapshots
+	writes    int
 
 	pending      []storage.FeedbackRow
 	pendingBytes int
 
 	marked, erased []int64 // ids whose columns are out of date
 	erasedSlots    []int64
-	headMoved      bool // lastID no longer follows from the rows
+	headMoved      bool // lastID, folded or revision needs storing
 	wantsTending   bool
 }
 
-func (g *group) feedback(namespace string) (*feedbackTx, error) {
+func (g *group) feedback(namespace string, open *snapshots) (*feedbackTx, error) {
 	if g.inboxes[namespace] == nil {
 		in, err := openInbox(g, g.dialect, namespace)
 		if err != nil {
@@ -36,7 +38,7 @@ func (g *group) feedback(namespace string) (*feedbackTx, error) {
 		if g.inboxes == nil {
 			g.inboxes = map[string]*feedbackTx{}
 		}
-		g.inboxes[namespace] = &feedbackTx{inbox: in}
+		g.inboxes[namespace] = &feedbackTx{inbox: in, snapshots: open}
 	}
 	return g.inboxes[namespace], nil
 }
@@ -112,9 +114,9 @@ func (tx *feedbackTx) SkipTo(id int64) error {
 }
 
 // change runs a statement on one row.
-func (tx *feedbackTx) change(id int64, statement string, args ...any) error {
+func (tx *feedbackTx) change(id int64, erasing bool, statement string, args ...any) error {
 	tx.writes++
-	if err := tx.flush(); err != nil {
+	if err := cmp.Or(tx.flush(), tx.snapshots.keep(tx.inbox, id, erasing)); err != nil {
 		return err
 	}
 	return tx.db.Exec(statement+` WHERE namespace = ? AND id = ?`, append(args, tx.namespace, id)...)
@@ -122,7 +124,7 @@ func (tx *feedbackTx) change(id int64, statement string, args ...any) error {
 
 func (tx *feedbackTx) SetMark(id int64, mark storage.FeedbackMark) error {
 	tx.marked = append(tx.marked, id)
-	return tx.change(id, `UPDATE frontdesk_feedback SET processed_at = ?, fixed_at = ?, verdict = ?, resolution = ?, ref = ?, processed_by = ?`,
+	return tx.change(id, false, `UPDATE frontdesk_feedback SET processed_at = ?, fixed_at = ?, verdict = ?, resolution = ?, ref = ?, processed_by = ?`,
 		appendMark(nil, mark)...)
 }
 
@@ -131,7 +133,6 @@ func (tx *feedbackTx) Redact(id int64, at storage.Instant) error {
 }
 
 func (tx *feedbackTx) Delete(id int64) error {
-	tx.headMoved = true
 	return tx.erase(id, `DELETE FROM frontdesk_feedback`)
 }
 
@@ -148,7 +149,7 @@ func (tx *feedbackTx) erase(id int64, statement string, args ...any) error {
 		tx.erasedSlots = append(tx.erasedSlots, slot)
 	}
 	tx.erased = append(tx.erased, id)
-	return tx.change(id, statement, args...)
+	return tx.change(id, true, statement, args...)
 }
 
 // finish brings everything that is derived from the rows up to date.
@@ -168,9 +169,15 @@ func (tx *feedbackTx) finish() error {
 		}
 		tx.folded, tx.headMoved, tx.wantsTending = tx.lastID, true, true
 	}
+	if len(tx.marked)+len(tx.erased) > 0 {
+		next := rand.Int64() // a count would let another process repeat that of a commit that failed
+		tx.snapshots.follow(tx.inbox, next)
+		tx.revision, tx.headMoved = next, true
+	}
 	if !tx.headMoved {
 		return nil
 	}
-	return tx.db.Exec(`INSERT INTO frontdesk_feedback_heads (namespace, last_id, folded_id) VALUES (?,?,?)
-		ON CONFLICT (namespace) DO UPDATE SET last_id = excluded.last_id, folded_id = excluded.folded_id`, tx.namespace, tx.lastID, tx.folded)
+	return tx.db.Exec(`INSERT INTO frontdesk_feedback_heads (namespace, last_id, folded_id, revision) VALUES (?,?,?,?)
+		ON CONFLICT (namespace) DO UPDATE SET last_id = excluded.last_id, folded_id = excluded.folded_id, revision = excluded.revision`,
+		tx.namespace, tx.lastID, tx.folded, tx.revision)
 }

@@ -22,6 +22,9 @@ type Store struct {
 
 	// Where the database allows it these differ, so that a long import holds up no call.
 	writer, feedbackWriter *writer
+
+	longScans chan struct{} // holds a token for each
+	snapshots *snapshots
 }
 
 var _ storage.FeedbackStore = (*Store)(nil)
@@ -29,7 +32,7 @@ var _ storage.FeedbackStore = (*Store)(nil)
 // New starts the writer, which [Stop] ends, and returns the unnamed namespace.
 // Subscribers wait on hub.
 func New(dialect Dialect, hub *pubsub.Hub) *Store {
-	s := &Store{dialect: dialect, hub: hub}
+	s := &Store{dialect: dialect, hub: hub, longScans: make(chan struct{}, maxLongScans), snapshots: new(snapshots)}
 	s.writer = startWriter(dialect, s.publish)
 	s.feedbackWriter = s.writer
 	if dialect.ParallelWrites() {

@@ -41,6 +41,7 @@ type writer struct {
 	dialect Dialect
 	publish func([]Message)
 	failing atomic.Bool // the last attempt to write found the database unavailable
+	working sync.Mutex  // held for the length of each transaction
 
 	mu      sync.Mutex
 	arrived sync.Cond
@@ -62,6 +63,12 @@ func (w *writer) stop() {
 	w.arrived.Signal()
 	w.mu.Unlock()
 	<-w.stopped
+}
+
+// pause waits for the transaction under way, and lets no other begin until resume.
+func (w *writer) pause() (resume func()) {
+	w.working.Lock()
+	return w.working.Unlock
 }
 
 // submit returns the job's real outcome. ctx can withdraw it only until it starts.
@@ -174,6 +181,8 @@ func (w *writer) attempt(jobs []*job) (begun bool, err error) {
 		locks = append(locks, j.locks...)
 	}
 	slices.Sort(locks)
+	w.working.Lock()
+	defer w.working.Unlock()
 	tx, err := w.dialect.Write(slices.Compact(locks))
 	if err != nil {
 		w.failing.Store(true)

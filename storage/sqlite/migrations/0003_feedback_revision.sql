@@ -1,0 +1,3 @@
+-- +goose Up
+-- A new random number at each commit that marks, redacts or deletes a row.
+ALTER TABLE frontdesk_feedback_heads ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
