@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -57,17 +58,18 @@ func TestPostgres(t *testing.T) {
 		testFrozen(t, server.NewDatabase(t))
 	})
 	for name, test := range map[string]func(t *testing.T, dsn string){
-		"namespaces":                        testNamespaces,
-		"replicas":                          testReplicas,
-		"replicas that start together":      testStartTogether,
-		"a newer schema is refused":         testNewerSchema,
-		"the host's pool":                   testHostPool,
-		"schemas share nothing":             testSchemas,
-		"messages of any size":              testLargeMessages,
-		"a listener that was cut off":       testReconnection,
-		"a commit whose answer is lost":     testLostAnswer,
-		"the modes that poolers need":       testPoolerModes,
-		"a refused write fails its own job": testRefusedWrite,
+		"namespaces":                         testNamespaces,
+		"replicas":                           testReplicas,
+		"replicas that start together":       testStartTogether,
+		"a newer schema is refused":          testNewerSchema,
+		"an older schema is brought forward": testOlderSchema,
+		"the host's pool":                    testHostPool,
+		"schemas share nothing":              testSchemas,
+		"messages of any size":               testLargeMessages,
+		"a listener that was cut off":        testReconnection,
+		"a commit whose answer is lost":      testLostAnswer,
+		"the modes that poolers need":        testPoolerModes,
+		"a refused write fails its own job":  testRefusedWrite,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.NewDatabase(t)) })
 	}
@@ -106,6 +108,23 @@ func testNewerSchema(t *testing.T, dsn string) {
 	pgtest.Exec(t, dsn, `INSERT INTO frontdesk_migrations (version_id, is_applied) VALUES (999, true)`)
 	_, err := postgres.Open(t.Context(), dsn)
 	assert.ErrorContains(t, err, "schema version 999")
+}
+
+func testOlderSchema(t *testing.T, dsn string) {
+	row := storage.FeedbackRow{ID: 7, Kind: "friction", Payload: []byte("{}"), CreatedAt: 1}
+	require.NoError(t, open(t, dsn).Feedback().Update(t.Context(), func(tx storage.FeedbackTx) error {
+		skipErr := tx.SkipTo(row.ID - 1)
+		_, err := tx.Insert(row)
+		return cmp.Or(skipErr, err)
+	}))
+	pgtest.Exec(t, dsn, `ALTER TABLE frontdesk_feedback_heads DROP COLUMN revision; DELETE FROM frontdesk_migrations WHERE version_id > 2`)
+
+	table := open(t, dsn).Feedback()
+	row.FeedbackMark = storage.FeedbackMark{ProcessedAt: 2}
+	require.NoError(t, table.Update(t.Context(), func(tx storage.FeedbackTx) error { return tx.SetMark(row.ID, row.FeedbackMark) }))
+	stored, _, err := table.Get(t.Context(), row.ID, storage.WithPayload)
+	require.NoError(t, err)
+	assert.Equal(t, row, stored)
 }
 
 func testHostPool(t *testing.T, dsn string) {

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -57,6 +58,13 @@ func read(t *testing.T, path string) []byte {
 func TestStore(t *testing.T) {
 	t.Parallel()
 	storagetest.Run(t, func(t *testing.T) storage.Store { return open(t, tempPath(t)) })
+}
+
+func TestLimitOnAKey(t *testing.T) {
+	store, longest := open(t, tempPath(t)), strings.Repeat("k", storage.MaxKeySize)
+	require.NoError(t, put(t, store, longest))
+	require.ErrorIs(t, put(t, store, longest+"k"), storage.ErrKeyTooLong)
+	assert.Equal(t, []string{longest}, keys(t, store))
 }
 
 func TestFeedback(t *testing.T) {
