@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -29,83 +28,20 @@ const (
 	feedbackKey = "a-feedback-key-for-the-soak"
 	samples     = 20
 
-	// What must hold however long the soak lasts.
-	mostMemory = 200e6
-	mostLog    = 2e9 // what a saturated line can write while one export is stalled
+	polite = 8
 )
+
+// gauges are what the server holds at one moment.
+type gauges struct{ goroutines, files, memory, log float64 }
+
+// ceiling must hold however long the soak lasts. Sizes are in MB.
+var ceiling = gauges{goroutines: 120, files: 200, memory: 200, log: 150}
 
 type soak struct {
 	*harness.Server
-	t        *testing.T
-	requests atomic.Int64
-}
+	t *testing.T
 
-func toolCall(name, args string) string {
-	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + name + `","arguments":` + args + `}}`
-}
-
-func (s *soak) expect(want, method, path, body string, headers ...string) string {
-	response, err := s.Try(method, path, body, headers...)
-	assert.NoError(s.t, err)
-	assert.Contains(s.t, string(response.Body), want, path)
-	return string(response.Body)
-}
-
-var taskID = regexp.MustCompile(`task_[\w-]{12}`)
-
-// behave is one ordinary piece of work.
-func (s *soak) behave() {
-	n := s.requests.Add(1)
-	owner, reporter := []string{"Authorization", "Bearer " + s.OwnerToken}, []string{"X-Api-Key", feedbackKey}
-	switch {
-	case n%200 == 0:
-		s.expect(`"total"`, "GET", "/api/v1/stats?by=project&bucket=day", "", reporter...)
-		s.expect(`"total"`, "GET", fmt.Sprint("/api/v1/submissions?q=step+", n-98), "", reporter...)
-		s.expect("</html>", "GET", "/console", "", owner...)
-		s.expect("127.0.0.1", "GET", "/receipts/checkpoint", "")
-	case n%20 == 1:
-		waiting := s.expect("STEP_UP", "POST", "/agentline/mcp", toolCall("check_availability", `{"durationMin":240,"days":1}`))
-		s.expect(`"completed"`, "POST", "/api/owner/tasks/"+taskID.FindString(waiting)+"/approve", "", owner...)
-	case n%2 == 0:
-		s.expect(`"submission"`, "POST", "/api/v1/submissions", fmt.Sprintf(`{"kind":"friction","summary":"step %d is slow","project":"p%d"}`, n, n%7), reporter...)
-	default:
-		s.expect(`"delivered":true`, "POST", "/agentline/mcp", toolCall("leave_message", fmt.Sprintf(`{"text":"message %d"}`, n)))
-	}
-}
-
-// rudeRequests are never finished, or have answers that are never read.
-func (s *soak) rudeRequests() []string {
-	head := func(line string, length int) string {
-		return fmt.Sprintf("%s HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer %s\r\nX-Api-Key: %s\r\nContent-Length: %d\r\n\r\n", line, s.OwnerToken, feedbackKey, length)
-	}
-	call := toolCall("leave_message", `{"text":"goodbye"}`)
-	return []string{
-		head("GET /api/v1/export", 0),
-		head("GET /api/owner/receipts", 0),
-		"POST /agentline/mcp HTTP/1.1\r\nHost: 127.",
-		head("POST /agentline/mcp", 1000) + `{"jsonrpc"`,
-		head("POST /api/v1/submissions", 9<<20) + `{"summary":"` + strings.Repeat("x", 1<<16),
-		fmt.Sprintf("POST /agentline/mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %d\r\n\r\n%s", len(call), call),
-	}
-}
-
-func (s *soak) open(request string) net.Conn {
-	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
-	require.NoError(s.t, err)
-	_, err = conn.Write([]byte(request))
-	require.NoError(s.t, err)
-	return conn
-}
-
-// misbehave sends a request, lingers, and vanishes with a reset.
-func (s *soak) misbehave(ctx context.Context, request string, linger time.Duration) {
-	conn := s.open(request)
-	select {
-	case <-ctx.Done():
-	case <-time.After(linger):
-	}
-	_ = conn.(*net.TCPConn).SetLinger(0)
-	_ = conn.Close()
+	requests, downloads atomic.Int64
 }
 
 func (s *soak) metric(name string) float64 {
@@ -116,11 +52,36 @@ func (s *soak) metric(name string) float64 {
 	return value
 }
 
+func (s *soak) gauges() gauges {
+	wal, err := os.Stat(filepath.Join(s.Data, "frontdesk.db-wal"))
+	require.NoError(s.t, err)
+	return gauges{s.metric("go_goroutines"), s.metric("process_open_fds"), s.metric("process_resident_memory_bytes") / 1e6, float64(wal.Size()) / 1e6}
+}
+
+// checkFlat holds each gauge under its ceiling. A soak long enough for the caches
+// to fill must also end, in its last quarter, about where its second quarter was.
+func checkFlat(t *testing.T, readings []gauges) {
+	for name, gauge := range map[string]func(gauges) float64{
+		"goroutines": func(g gauges) float64 { return g.goroutines },
+		"files":      func(g gauges) float64 { return g.files },
+		"memory":     func(g gauges) float64 { return g.memory },
+		"log":        func(g gauges) float64 { return g.log },
+	} {
+		var values []float64
+		for _, reading := range readings {
+			values = append(values, gauge(reading))
+		}
+		assert.Less(t, slices.Max(values), gauge(ceiling), name)
+		if *length >= 5*time.Minute {
+			assert.Less(t, slices.Min(values[samples*3/4:]), 1.1*slices.Max(values[samples/4:samples/2]), name)
+		}
+	}
+}
+
 func TestTheServerKeepsNothingAndDrains(t *testing.T) {
 	s := &soak{Server: harness.Start(t, harness.Options{Env: []string{"FRONTDESK_FEEDBACK_KEY=" + feedbackKey}}), t: t}
 	atRest := s.metric("go_goroutines")
 
-	const polite = 8
 	ctx, stop := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
 	defer clients.Wait()
@@ -141,18 +102,19 @@ func TestTheServerKeepsNothingAndDrains(t *testing.T) {
 		}
 	}
 
-	var memory, log []float64
-	for ticks := time.Tick(*length / samples); len(memory) < samples; {
+	repeat(func() { s.download(ctx) })
+
+	var readings []gauges
+	for ticks := time.Tick(*length / samples); len(readings) < samples; {
 		<-ticks
-		wal, err := os.Stat(filepath.Join(s.Data, "frontdesk.db-wal"))
-		require.NoError(t, err)
-		memory, log = append(memory, s.metric("process_resident_memory_bytes")), append(log, float64(wal.Size()))
-		t.Logf("%7d requests, %3.0f goroutines, %3.0f MB resident, %3d MB of log", s.requests.Load(), s.metric("go_goroutines"), memory[len(memory)-1]/1e6, wal.Size()/1e6)
+		now := s.gauges()
+		readings = append(readings, now)
+		t.Logf("%7d requests, %3.0f goroutines, %3.0f files, %3.0f MB resident, %3.0f MB of log", s.requests.Load(), now.goroutines, now.files, now.memory, now.log)
 	}
 	stop()
 	clients.Wait()
-	assert.Less(t, slices.Max(memory), mostMemory)
-	assert.Less(t, slices.Max(log), mostLog)
+	t.Logf("%d slow exports were read to their end", s.downloads.Load())
+	checkFlat(t, readings)
 	// The polite clients' idle connections each keep a goroutine, and so does each reader of the database.
 	assert.Eventually(t, func() bool { return s.metric("go_goroutines") <= atRest+2*polite }, time.Minute, 100*time.Millisecond)
 
