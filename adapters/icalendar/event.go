@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
+	"time"
 )
 
-// event is a VEVENT: one occurrence, a series, or a change to a series.
+// event is a VEVENT: one occurrence, a series, or a change to a series. The
+// periods of a VFREEBUSY are kept as the added instances of an empty one.
 type event struct {
 	uid string
 	period
@@ -20,6 +23,7 @@ type event struct {
 
 	replaces  *moment // the instance of the series that this one changes
 	andFuture bool    // the instances after it change alike
+	inPlace   bool    // it has no DTSTART of its own
 }
 
 func readEvent(p properties, zones *zones) (*event, error) {
@@ -29,13 +33,13 @@ func readEvent(p properties, zones *zones) (*event, error) {
 	times := timeReader{properties: p, zones: zones}
 	if replaced := times.list("RECURRENCE-ID"); replaced != nil {
 		e.replaces = &replaced[0].start
-		e.andFuture = strings.EqualFold(parameter(p.all("RECURRENCE-ID")[0], "RANGE"), "THISANDFUTURE")
+		e.andFuture = p.first("RECURRENCE-ID").qualifier == "THISANDFUTURE"
 	}
 	switch starts := times.list("DTSTART"); {
 	case starts != nil:
 		e.start = starts[0].start
 	case e.replaces != nil:
-		e.start = *e.replaces
+		e.start, e.inPlace = *e.replaces, true
 	case times.err == nil && !e.free:
 		return nil, errors.New("it has no DTSTART")
 	}
@@ -55,10 +59,13 @@ func readEvent(p properties, zones *zones) (*event, error) {
 	if times.err != nil || e.replaces != nil { // some programs repeat the series' rule in each change
 		return e, times.err
 	}
-	for _, property := range p.all("RRULE") {
-		rule, err := parseRule(property.Value, e.start)
+	for _, property := range p {
+		if property.name != "RRULE" {
+			continue
+		}
+		rule, err := parseRule(property.value, e.start)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("RRULE %.120q: %w", property.value, err)
 		}
 		e.rules = append(e.rules, rule)
 	}
@@ -77,27 +84,37 @@ func shownAsFree(p properties) bool {
 	}
 }
 
-// follow joins a series with the changes to its instances. One that gives no end keeps the series' length.
-func (e *event) follow(changes []*event) {
-	e.changes = changes
-	for _, change := range changes {
-		if !change.bounded() && change.start.allDay == e.start.allDay {
-			change.length = e.lasts(utc)
+// instances yields at least those that start between two wall-clock times, unless
+// the budget runs out. Only one added with its own length has an end.
+func (e *event) instances(first, last time.Time, owner zone, spent *budget) iter.Seq[period] {
+	return func(yield func(period) bool) {
+		if !yield(period{start: e.start}) {
+			return
+		}
+		for _, added := range e.added {
+			if e.start.allDay && !added.bounded() {
+				for _, date := range added.start.days(owner) {
+					if !yield(period{start: e.start.at(date)}) {
+						return
+					}
+				}
+				continue
+			}
+			if added.start.allDay && !e.start.allDay {
+				added.start = e.start.at(added.start.wall.Add(e.start.timeOfDay()))
+			}
+			if !yield(added) {
+				return
+			}
+		}
+		for _, rule := range e.rules {
+			for wall := range rule.walls(first, last, owner, spent) {
+				if !yield(period{start: e.start.at(wall)}) {
+					return
+				}
+			}
 		}
 	}
-}
-
-func readFreeBusy(p properties, zones *zones) (events []*event, err error) {
-	for _, property := range p.all("FREEBUSY") {
-		times := timeReader{properties: properties{property}, zones: zones}
-		for _, period := range times.list("FREEBUSY") {
-			events = append(events, &event{period: period, free: strings.EqualFold(parameter(property, "FBTYPE"), "FREE")})
-		}
-		if times.err != nil {
-			return nil, times.err
-		}
-	}
-	return events, nil
 }
 
 // timeReader reads the properties that hold times, and keeps the first error.
@@ -110,9 +127,12 @@ type timeReader struct {
 
 // list reads every value of the properties with a name. A plain time is a period with no end.
 func (t *timeReader) list(name string) (periods []period) {
-	for _, property := range t.properties.all(name) {
-		for text := range strings.SplitSeq(strings.TrimSuffix(property.Value, ","), ",") {
-			period, err := t.read(strings.TrimSpace(text), parameter(property, "TZID"))
+	for _, property := range t.properties {
+		if property.name != name {
+			continue
+		}
+		for text := range strings.SplitSeq(strings.TrimSuffix(property.value, ","), ",") {
+			period, err := t.read(strings.TrimSpace(text), property.zone)
 			if err != nil {
 				t.err = cmp.Or(t.err, fmt.Errorf("%s: %w", name, err))
 				return nil

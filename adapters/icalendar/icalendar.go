@@ -34,7 +34,7 @@ type Config struct {
 type Calendar struct{ sources []source }
 
 type source interface {
-	load(context.Context) (schedule, error)
+	load(context.Context) (*schedule, error)
 	name() string // gives away no secret
 }
 
@@ -55,8 +55,9 @@ func New(config Config) (*Calendar, error) {
 }
 
 // Busy lists the busy times that overlap span, earliest first. All-day events and
-// times without a zone are taken to be in the location of span.Start. It fails if
-// any source cannot be read whole.
+// times without a zone are taken to be in the location of span.Start. Time beyond
+// the range that a source says it covers is busy. Busy fails if that is all of span,
+// or if any source cannot be read whole.
 func (c *Calendar) Busy(ctx context.Context, span agentline.Interval) ([]agentline.Interval, error) {
 	if span.End.After(horizon) {
 		return nil, fmt.Errorf("icalendar: busy times are known only until %d", horizon.Year())
@@ -65,9 +66,9 @@ func (c *Calendar) Busy(ctx context.Context, span agentline.Interval) ([]agentli
 	var all errgroup.Group
 	for i, source := range c.sources {
 		all.Go(func() error {
-			events, err := source.load(ctx)
+			read, err := source.load(ctx)
 			if err == nil {
-				found[i], err = events.busy(ctx, span)
+				found[i], err = read.busy(ctx, span)
 			}
 			if err != nil {
 				return fmt.Errorf("icalendar: %s: %w", source.name(), err)
@@ -79,6 +80,6 @@ func (c *Calendar) Busy(ctx context.Context, span agentline.Interval) ([]agentli
 		return nil, err
 	}
 	busy := slices.Concat(found...)
-	slices.SortStableFunc(busy, func(a, b agentline.Interval) int { return a.Start.Compare(b.Start) })
+	slices.SortStableFunc(busy, byStart)
 	return slices.Compact(busy), nil
 }

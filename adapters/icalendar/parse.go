@@ -2,58 +2,16 @@ package icalendar
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-
-	ics "github.com/arran4/golang-ical"
 
 	"github.com/frontdesk/frontdesk/internal/textfile"
 )
 
-// timeProperties are all that bear on when the owner is busy. The rest are never
-// parsed, so a malformed title or address cannot spoil a calendar.
-var timeProperties = []string{
-	"BEGIN", "END", "UID", "DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID",
-	"STATUS", "TRANSP", "X-MICROSOFT-CDO-BUSYSTATUS", "FREEBUSY", "TZID", "TZOFFSETFROM", "TZOFFSETTO",
-}
+const maxRules = 20_000 // in one source
 
-// lineFilter gives the library only time properties, in upper case, and makes
-// one calendar of several that were joined.
-type lineFilter struct{ begun, ended int }
-
-func (f *lineFilter) property(line ics.ContentLine) (*ics.BaseProperty, error) {
-	text := strings.TrimSpace(string(line))
-	end := strings.IndexAny(text, ";:")
-	if end < 0 {
-		return nil, ics.ErrPropertySkipped
-	}
-	name := strings.ToUpper(strings.TrimSpace(text[:end]))
-	if !slices.Contains(timeProperties, name) {
-		return nil, ics.ErrPropertySkipped
-	}
-	property, err := ics.ParseProperty(ics.ContentLine(name + text[end:]))
-	if property == nil {
-		return nil, errors.Join(fmt.Errorf("%s is malformed", name), err)
-	}
-	if property.Value = strings.TrimSpace(property.Value); name != "UID" && name != "TZID" {
-		property.Value = strings.ToUpper(property.Value)
-	}
-	switch name + ":" + property.Value {
-	case "BEGIN:VCALENDAR":
-		if f.begun++; f.begun > 1 {
-			return nil, ics.ErrPropertySkipped
-		}
-	case "END:VCALENDAR":
-		f.ended++
-		return nil, ics.ErrPropertySkipped
-	}
-	return property, nil
-}
-
-func parse(r io.Reader) (schedule, error) {
+func parse(r io.Reader) (*schedule, error) {
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
 	content, err := io.ReadAll(textfile.UTF8(limited))
 	if limited.N == 0 {
@@ -64,75 +22,89 @@ func parse(r io.Reader) (schedule, error) {
 	if !bytes.ContainsRune(content, '\n') {
 		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 	}
-	var filter lineFilter
-	calendar, err := ics.ParseCalendarWithOptions(bytes.NewReader(content),
-		ics.WithPropertyParser(filter.property), ics.WithUnknownPropertyHandler(ics.AcceptUnknownPropertyHandler))
-	switch {
-	case filter.begun == 0 && (err == nil || errors.Is(err, ics.ErrExpectedBegin)):
-		return nil, errors.New("it is not iCalendar: it has no line BEGIN:VCALENDAR")
-	case err != nil:
+	p := parser{zones: newZones()}
+	if err := readComponents(content, p.take); err != nil {
 		return nil, err
-	case filter.ended != filter.begun:
-		return nil, errors.New("it is cut short: END:VCALENDAR is missing")
 	}
-	return readSchedule(calendar)
+	if err := p.zones.resolve(); err != nil {
+		return nil, err
+	}
+	joinSeries(p.events)
+	return &schedule{events: p.events, covers: p.covers}, nil
 }
 
-func readSchedule(calendar *ics.Calendar) (schedule, error) {
-	zones := newZones(calendar)
-	var events schedule
-	changes := map[string][]*event{} // to single instances, by the UID of their series
-	for _, component := range calendar.Components {
-		switch component := component.(type) {
-		case *ics.VEvent:
-			e, err := readEvent(component.Properties, zones)
-			if err != nil {
-				return nil, fmt.Errorf("the event with UID %.80q: %w", properties(component.Properties).value("UID"), err)
-			}
-			if e.replaces != nil {
-				changes[e.uid] = append(changes[e.uid], e)
-			}
-			events = append(events, e)
-		case *ics.VBusy:
-			periods, err := readFreeBusy(component.Properties, zones)
-			if err != nil {
-				return nil, err
-			}
-			events = append(events, periods...)
+// parser gathers a schedule from one calendar, or from several that were joined.
+type parser struct {
+	schedule
+	zones *zones
+	rules int
+
+	observances []properties // of the VTIMEZONE being read
+	published   coverage     // by the VFREEBUSYs of the VCALENDAR being read
+}
+
+func (p *parser) take(c component) error {
+	for _, property := range c.properties {
+		if property.name == "RRULE" {
+			p.rules++
 		}
 	}
+	if p.rules > maxRules {
+		return fmt.Errorf("it has more than %d recurrence rules", maxRules)
+	}
+	times := timeReader{properties: c.properties, zones: p.zones}
+	switch c.name {
+	case "VEVENT":
+		e, err := readEvent(c.properties, p.zones)
+		if err != nil {
+			return fmt.Errorf("the event with UID %.80q: %w", c.value("UID"), err)
+		}
+		p.events = append(p.events, e)
+	case "VFREEBUSY":
+		p.published = append(p.published, times.stretch("DTSTART", "DTEND")...)
+		times.properties = slices.DeleteFunc(c.properties, func(p property) bool { return p.qualifier == "FREE" })
+		p.events = append(p.events, &event{added: times.list("FREEBUSY")})
+	case "STANDARD", "DAYLIGHT":
+		p.observances = append(p.observances, c.properties)
+	case "VTIMEZONE":
+		p.zones.define(c.value("TZID"), p.observances)
+		p.observances = nil
+	case "VCALENDAR":
+		// Outlook's X-CALSTART and X-CALEND are no range: they only repeat its first and last event.
+		for _, stated := range []coverage{p.published, times.stretch("X-CLIPSTART", "X-CLIPEND")} {
+			if stated != nil {
+				p.covers = append(p.covers, stated)
+			}
+		}
+		p.published = nil
+	}
+	return times.err
+}
+
+// joinSeries gives each series the changes to its instances. A change that has
+// no end keeps the series' length.
+func joinSeries(events []*event) {
+	series, changes := map[string]*event{}, map[string][]*event{}
 	for _, e := range events {
 		if e.replaces == nil && e.uid != "" {
-			e.follow(changes[e.uid])
+			series[e.uid] = e
 		}
 	}
-	return events, nil
-}
-
-// properties are those of one component.
-type properties []ics.IANAProperty
-
-func (p properties) all(name string) (found properties) {
-	for _, property := range p {
-		if property.IANAToken == name && property.Value != "" {
-			found = append(found, property)
+	for _, change := range events {
+		e := series[change.uid]
+		if change.replaces == nil || e == nil {
+			continue
+		}
+		if alike := change.start.allDay == e.start.allDay; alike && !change.bounded() {
+			change.length = e.lasts(utc)
+		} else if !alike && change.inPlace && !change.free { // it cannot stand in for its instance
+			continue
+		}
+		changes[e.uid] = append(changes[e.uid], change)
+	}
+	for _, e := range events {
+		if e.replaces == nil {
+			e.changes = changes[e.uid]
 		}
 	}
-	return found
-}
-
-func (p properties) value(name string) string {
-	if found := p.all(name); found != nil {
-		return found[0].Value
-	}
-	return ""
-}
-
-func parameter(property ics.IANAProperty, name string) string {
-	for key, values := range property.ICalParameters {
-		if strings.EqualFold(key, name) {
-			return strings.Join(values, ",") // Outlook leaves commas in a zone's name unquoted
-		}
-	}
-	return ""
 }

@@ -11,24 +11,33 @@ import (
 	"github.com/teambition/rrule-go"
 )
 
+const (
+	maxRuleValues = 100
+	maxInterval   = 10_000
+
+	// The library cannot be stopped while it searches, as for 30 February, until the
+	// year 9999. So rules are followed this many years on, a multiple of the 400
+	// after which dates and weekdays repeat.
+	yearsAhead = 7600
+)
+
+// searchEnd is where the library gives up, in our years.
+var searchEnd = time.Date(10_000-yearsAhead, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 // rule is an RRULE. It is followed on the wall clock, so that 09:00 stays 09:00
 // when daylight saving begins.
 type rule struct {
 	options rrule.ROption
+	start   moment
 	until   *moment
-	occurs  bool // found out once, since the library searches for 30 February until the year 9999
-	floats  bool // its event has no zone
+	weight  int64 // the steps that searching one day counts for
 }
 
-func parseRule(text string, start moment) (rule, error) {
-	r, err := readRule(text, start)
-	if err != nil {
-		return r, fmt.Errorf("RRULE %.120q: %w", text, err)
+func parseRule(text string, start moment) (r rule, err error) {
+	values := strings.Count(text, "=") + strings.Count(text, ",")
+	if values > maxRuleValues {
+		return r, fmt.Errorf("it has more than %d values", maxRuleValues)
 	}
-	return r, nil
-}
-
-func readRule(text string, start moment) (r rule, err error) {
 	var parts []string
 	for part := range strings.SplitSeq(strings.ReplaceAll(text, " ", ""), ";") {
 		switch name, value, _ := strings.Cut(part, "="); {
@@ -37,9 +46,6 @@ func readRule(text string, start moment) (r rule, err error) {
 			until, err := parseMoment(value, start.zone)
 			if err != nil {
 				return r, err
-			}
-			if until.allDay {
-				until = start.at(until.wall.Add(day - time.Second))
 			}
 			r.until = &until
 		default:
@@ -50,71 +56,117 @@ func readRule(text string, start moment) (r rule, err error) {
 	if err != nil {
 		return r, err
 	}
-	// No calendar program writes these, and the library can search for ever on some.
-	if options.Freq > rrule.HOURLY || options.Freq == rrule.HOURLY && (options.Byhour != nil || options.Bysetpos != nil) {
-		return r, errors.New("of rules finer than a day, only FREQ=HOURLY without BYHOUR or BYSETPOS is supported")
+	if err := checkRule(*options, start); err != nil {
+		return r, err
 	}
-	if options.Interval > 10_000 || options.Byeaster != nil || len(options.Byminute) > 60 || len(options.Bysecond) > 1 || len(options.Byhour) > 24 {
-		return r, errors.New("it is beyond what a calendar needs")
+	options.Dtstart = start.wall
+	checked, err := rrule.NewRRule(*options)
+	if err != nil {
+		return r, err
 	}
-	for _, weekday := range options.Byweekday {
-		if n := weekday.N(); max(n, -n) > 5 && (options.Freq == rrule.MONTHLY || options.Bymonth != nil) || max(n, -n) > 52 {
-			return r, errors.New("BYDAY counts more weeks than there are")
-		}
-	}
-	// The library would keep only the days that are both.
-	numbered := func(weekday rrule.Weekday) bool { return weekday.N() != 0 }
-	if slices.ContainsFunc(options.Byweekday, numbered) && len(slices.DeleteFunc(slices.Clone(options.Byweekday), numbered)) > 0 {
-		return r, errors.New("BYDAY with both numbered and plain days is not supported")
-	}
-	if start.wall.Year() < 1000 {
-		return r, errors.New("it starts before the year 1000")
-	}
-	r.options, r.floats = *options, start.zone == nil
-	r.options.Dtstart = start.wall
-	expanded, err := rrule.NewRRule(r.options)
-	if err == nil {
-		_, r.occurs = expanded.Iterator()()
-	}
-	return r, err
+	r.options, r.start = checked.Options, start // which spell out the month and day that the start implies
+	r.weight = int64(values - 1 + max(len(options.Byhour), 1)*max(len(options.Byminute), 1))
+	return r, nil
 }
 
-// walls yields the rule's wall-clock times up to last. It may leave out those before first.
-func (r rule) walls(first, last time.Time, in, owner zone) iter.Seq[time.Time] {
-	return func(yield func(time.Time) bool) {
-		options := r.options
-		options.Until = last
-		var until time.Time
-		if r.until != nil {
-			until = r.until.instant(owner)
-			// A series with no zone should not end in UTC, but programs write that, some
-			// meaning the instant and some the wall clock. The later is never wrongly free.
-			if onTheWall := owner.instant(r.until.wall); r.floats && onTheWall.After(until) {
-				until = onTheWall
-			}
-			if latest := until.Add(day); latest.Before(last) {
-				options.Until = latest
-			}
+// checkRule refuses what no calendar program writes, and the library gets wrong or never ends on.
+func checkRule(o rrule.ROption, start moment) error {
+	numbered := 0
+	for _, weekday := range o.Byweekday {
+		if n := max(weekday.N(), -weekday.N()); n > 5 && (o.Freq == rrule.MONTHLY || o.Bymonth != nil) || n > 52 {
+			return errors.New("BYDAY counts more weeks than there are")
+		} else if n > 0 {
+			numbered++
 		}
-		if !r.occurs || options.Until.Before(first) || options.Until.Before(options.Dtstart) {
+	}
+	switch {
+	case numbered > 0 && numbered < len(o.Byweekday):
+		return errors.New("BYDAY with both numbered and plain days is not supported")
+	case o.Freq > rrule.HOURLY || o.Freq == rrule.HOURLY && (o.Byhour != nil || o.Bysetpos != nil):
+		return errors.New("of rules finer than a day, only FREQ=HOURLY without BYHOUR or BYSETPOS is supported")
+	case o.Byeaster != nil || len(o.Bysecond) > 1:
+		return errors.New("BYEASTER, and BYSECOND with several values, are not supported")
+	case o.Interval > maxInterval:
+		return fmt.Errorf("its INTERVAL is over %d", maxInterval)
+	case start.wall.Year() < 1000:
+		return errors.New("it starts before the year 1000")
+	}
+	return nil
+}
+
+// walls yields the rule's wall-clock times up to last, unless the budget runs out.
+// It may leave out those before first.
+func (r rule) walls(first, last time.Time, owner zone, spent *budget) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		until, in := r.end(owner), r.start.zoneOr(owner)
+		if until.Add(day).Before(first) || last.Before(r.start.wall) {
 			return
 		}
-		options.Dtstart = r.skipTo(first)
-		expanded, _ := rrule.NewRRule(options) // checked by readRule
+		// COUNT and UNTIL are kept from the library, so that each answer shows how far it searched.
+		options, reached := r.options, r.skipTo(first)
+		options.Count, options.Dtstart, options.Until = 0, reached.AddDate(yearsAhead, 0, 0), searchEnd.AddDate(yearsAhead, 0, 0)
+		if spent.steps += r.weight * daysAtOnce[options.Freq]; spent.err() != nil {
+			return
+		}
+		expanded, _ := rrule.NewRRule(options) // checked by parseRule
 		next := expanded.Iterator()
-		for wall, ok := next(); ok; wall, ok = next() {
-			if r.until != nil && in.instant(wall).After(until) || !yield(wall) {
+		for n := 0; n < r.options.Count || r.options.Count == 0; n++ {
+			wall, found := next()
+			if wall = wall.AddDate(-yearsAhead, 0, 0); !found {
+				wall = searchEnd
+			}
+			spent.steps += r.weight * max(daysBetween(reached.Truncate(day), wall), 0)
+			if reached = wall; !found || wall.After(last) || r.until != nil && in.instant(wall).After(until) {
+				return
+			}
+			if spent.repeats++; spent.err() != nil || !yield(wall) {
 				return
 			}
 		}
 	}
 }
 
-// skipTo returns a later start, still before first, that gives the same times from there on.
+// daysAtOnce is how many days the library works out before it gives its first time.
+var daysAtOnce = map[rrule.Frequency]int64{rrule.YEARLY: 366, rrule.MONTHLY: 31, rrule.WEEKLY: 7, rrule.DAILY: 1, rrule.HOURLY: 1}
+
+// end is the last instant at which an instance may start. UNTIL should be of the
+// same kind as DTSTART. Where it is not, the latest reading is never wrongly free.
+func (r rule) end(owner zone) time.Time {
+	if r.until == nil {
+		return searchEnd
+	}
+	until := *r.until
+	if until.allDay {
+		until = r.start.at(until.wall.Add(day - time.Second))
+	}
+	readings := []time.Time{until.instant(owner)}
+	if r.start.zone == nil || r.start.inUTC && r.until.allDay {
+		readings = append(readings, owner.instant(until.wall))
+	}
+	if r.start.allDay {
+		readings = append(readings, owner.instant(slices.MaxFunc(until.days(owner), time.Time.Compare)))
+	}
+	return slices.MaxFunc(readings, time.Time.Compare)
+}
+
+// skipTo returns a later start, not after first, that gives the same times from there on.
 func (r rule) skipTo(first time.Time) time.Time {
-	start, step := r.options.Dtstart, time.Duration(max(r.options.Interval, 1))*7*day
-	if r.options.Count > 0 || r.options.Freq < rrule.WEEKLY || !start.Before(first) {
+	start, interval := r.start.wall, r.options.Interval
+	if r.options.Count > 0 || !start.Before(first) {
 		return start
 	}
-	return start.Add(max(first.Sub(start)/step-1, 0) * step)
+	if r.options.Freq >= rrule.WEEKLY {
+		step := 7 * interval
+		return start.AddDate(0, 0, max(int(daysBetween(start, first))/step-1, 0)*step)
+	}
+	month := start.Month()
+	if r.options.Freq == rrule.YEARLY {
+		month, interval = time.January, 12*interval
+	}
+	before := first.Add(-day) // so that the time of day does not matter
+	months := (12*(before.Year()-start.Year()) + int(before.Month()-month)) / interval * interval
+	if months <= 0 {
+		return start
+	}
+	return time.Date(start.Year(), month+time.Month(months), 1, 0, 0, 0, 0, time.UTC).Add(r.start.timeOfDay())
 }

@@ -3,28 +3,39 @@ package icalendar
 import (
 	"context"
 	"errors"
-	"iter"
+	"fmt"
+	"sort"
 	"time"
 
 	"github.com/frontdesk/frontdesk/agentline"
 )
 
 const (
-	maxInstances = 1_000_000 // looked at for one question
-	zoneSlack    = 2 * day   // more than any wall clock differs from UTC, or from another
+	maxNearby = 100_000 // instances in or near the span of one question
+	zoneSlack = 3 * day // more than any wall clock differs from another, or an exception from what it may name
 )
 
-// schedule is the events of one source. It never changes once read.
-type schedule []*event
+// schedule is what one source says. It never changes once read.
+type schedule struct {
+	events []*event
+	covers []coverage // what is known lies within each of them
+}
 
-func (s schedule) busy(ctx context.Context, span agentline.Interval) ([]agentline.Interval, error) {
+func (s *schedule) busy(ctx context.Context, span agentline.Interval) ([]agentline.Interval, error) {
 	q := query{span: span, owner: zoneOf(span.Start.Location())}
-	for _, e := range s {
+	for _, stated := range s.covers {
+		gaps := stated.gaps(span, q.owner)
+		if len(gaps) == 1 && gaps[0].Start.Equal(span.Start) && gaps[0].End.Equal(span.End) {
+			return nil, errors.New("the time asked about is outside the range that it says it covers; export or publish a longer one")
+		}
+		q.busy = append(q.busy, gaps...)
+	}
+	for _, e := range s.events {
 		if e.rules != nil && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if err := q.add(e); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("at the event with UID %.80q: %w", e.uid, err)
 		}
 	}
 	return q.busy, nil
@@ -32,120 +43,65 @@ func (s schedule) busy(ctx context.Context, span agentline.Interval) ([]agentlin
 
 // query gathers the busy times in a span.
 type query struct {
-	span      agentline.Interval
-	owner     zone
-	busy      []agentline.Interval
-	instances int
+	span  agentline.Interval
+	owner zone
+	busy  []agentline.Interval
+	budget
+	nearby int
 }
 
 func (q *query) add(e *event) error {
-	reach := q.reach(e)
-	first, last := q.span.Start.UTC().Add(-reach), q.span.End.UTC().Add(reach)
-	for instance := range e.instances(first, last, q.owner) {
-		if q.instances++; q.instances > maxInstances {
-			return errors.New("its events repeat more than a million times")
+	q.steps += int64(len(e.changes)) // many series may share a UID
+	shifts, err := e.shifts(q.owner)
+	if err != nil {
+		return err
+	}
+	q.steps += 10 * int64(len(shifts))
+	instances, err := q.near(e, e.reach(shifts))
+	if err != nil {
+		return err
+	}
+	for _, instance := range q.withoutExceptions(e, instances) {
+		start, governing := instance.start, e
+		if passed := sort.Search(len(shifts), func(i int) bool { return shifts[i].from.After(start.wall) }); passed > 0 {
+			start, governing = start.at(start.wall.Add(shifts[passed-1].by)), shifts[passed-1].to
 		}
-		bounded := instance.bounded()
-		if !bounded && (instance.start.wall.Before(first) || instance.start.wall.After(last)) || q.removed(e, instance.start) {
-			continue
-		}
-		start, governing := q.moved(e, instance.start)
-		if governing.free {
-			continue
-		}
-		if !bounded {
+		if !instance.bounded() {
 			instance = governing.period
 		}
-		q.occupy(start, instance.lasts(q.owner))
+		if !governing.free {
+			q.occupy(start, instance.lasts(q.owner))
+		}
 	}
-	return nil
+	return q.err()
 }
 
-// reach is how far outside the span an instance of e can start and still touch it.
-func (q *query) reach(e *event) time.Duration {
-	days := func(d time.Duration) int { return int(d.Abs()/day) + 1 }
-	length := e.lasts(utc)
-	most := max(length.days, -length.days) + days(length.exact)
-	for _, change := range e.changes {
-		if change.andFuture {
-			most += days(q.reach(change)) + days(change.start.wall.Sub(change.replaces.wall))
+// near lists the instances of e that start within reach of the span, or have an end of their own that is.
+func (q *query) near(e *event, reach time.Duration) (near []period, err error) {
+	first, last := q.span.Start.UTC().Add(-reach), q.span.End.UTC().Add(reach)
+	for instance := range e.instances(first, last, q.owner, &q.budget) {
+		var own time.Duration
+		if instance.bounded() {
+			own = instance.extent()
 		}
+		if wall := instance.start.wall; wall.Before(first.Add(-own)) || wall.After(last.Add(own)) {
+			continue
+		}
+		if q.nearby++; q.nearby > maxNearby {
+			return nil, fmt.Errorf("more than %d events lie in or near the time asked about", maxNearby)
+		}
+		near = append(near, instance)
 	}
-	return time.Duration(min(most, 100_000))*day + zoneSlack
+	return near, q.err()
 }
 
-// instances yields at least those that start between two wall-clock times. Only
-// one added with its own length has an end.
-func (e *event) instances(first, last time.Time, owner zone) iter.Seq[period] {
-	return func(yield func(period) bool) {
-		if !yield(period{start: e.start}) {
-			return
-		}
-		for _, added := range e.added {
-			if added.start.allDay && !e.start.allDay {
-				added.start = e.start.at(added.start.wall.Add(e.start.wall.Sub(e.start.wall.Truncate(day))))
-			}
-			if !yield(added) {
-				return
-			}
-		}
-		for _, rule := range e.rules {
-			for wall := range rule.walls(first, last, e.start.zoneOr(owner), owner) {
-				if !yield(period{start: e.start.at(wall)}) {
-					return
-				}
-			}
-		}
+// reach is how far outside a span an instance of e can start and still touch it.
+func (e *event) reach(shifts []shift) time.Duration {
+	most := e.extent()
+	for _, shift := range shifts {
+		most = max(most, min(shift.to.extent(), longest/2)+min(shift.by.Abs(), longest/2))
 	}
-}
-
-// compare orders an instance against a time that names one. If either is a date, days are compared.
-func (q *query) compare(instance, named moment) int {
-	switch {
-	case instance.allDay && !named.allDay:
-		// Outlook names an all-day instance by the owner's midnight, sometimes written in UTC.
-		instant := named.instant(q.owner)
-		if !named.wall.Equal(named.wall.Truncate(day)) {
-			named.wall = instant.Add(q.owner(instant))
-		}
-		fallthrough
-	case named.allDay:
-		return instance.wall.Truncate(day).Compare(named.wall.Truncate(day))
-	case named.zone == nil, instance.wall.Sub(named.wall).Abs() > zoneSlack:
-		return instance.wall.Compare(named.wall)
-	}
-	return instance.instant(q.owner).Compare(named.instant(q.owner))
-}
-
-// removed reports whether an instance was deleted, or has an event of its own.
-func (q *query) removed(e *event, instance moment) bool {
-	q.instances += (len(e.excluded) + len(e.changes)) / 100 // a long list is work too
-	for _, excluded := range e.excluded {
-		if q.compare(instance, excluded) == 0 {
-			return true
-		}
-	}
-	for _, change := range e.changes {
-		if q.compare(instance, *change.replaces) == 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// moved applies the latest "this and future" change before an instance, and
-// returns the event that says how long it is and whether it is free.
-func (q *query) moved(e *event, instance moment) (moment, *event) {
-	governing := e
-	for _, change := range e.changes {
-		if change.andFuture && q.compare(instance, *change.replaces) > 0 && (governing == e || change.replaces.wall.After(governing.replaces.wall)) {
-			governing = change
-		}
-	}
-	if governing != e {
-		instance.wall = instance.wall.Add(governing.start.instant(q.owner).Sub(governing.replaces.instant(instance.zoneOr(q.owner))))
-	}
-	return instance, governing
+	return most + zoneSlack
 }
 
 func (q *query) occupy(start moment, length duration) {
@@ -154,7 +110,7 @@ func (q *query) occupy(start moment, length duration) {
 	if to.Before(from) { // written backwards; the time between is the best guess, and is not free
 		from, to = to, from
 	}
-	if from.Before(to) && from.Before(q.span.End) && q.span.Start.Before(to) {
-		q.busy = append(q.busy, agentline.Interval{Start: from, End: to})
+	if taken := (agentline.Interval{Start: from, End: to}); overlap(taken, q.span) {
+		q.busy = append(q.busy, taken)
 	}
 }

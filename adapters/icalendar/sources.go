@@ -2,7 +2,9 @@ package icalendar
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -37,13 +39,14 @@ type file struct {
 	path string
 
 	mu     sync.Mutex
-	read   os.FileInfo // of the version in events
-	events schedule
+	read   os.FileInfo // of the version that gave events or err
+	events *schedule
+	err    error
 }
 
 func (f *file) name() string { return f.path }
 
-func (f *file) load(context.Context) (schedule, error) {
+func (f *file) load(context.Context) (*schedule, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	content, err := os.Open(f.path)
@@ -57,12 +60,12 @@ func (f *file) load(context.Context) (schedule, error) {
 	}
 	if f.read == nil || !os.SameFile(f.read, info) || !f.read.ModTime().Equal(info.ModTime()) || f.read.Size() != info.Size() {
 		events, err := parse(content)
-		if err != nil {
+		if _, unread := errors.AsType[*fs.PathError](err); unread { // which may pass without a change
 			return nil, err
 		}
-		f.read, f.events = info, events
+		f.read, f.events, f.err = info, events, err
 	}
-	return f.events, nil
+	return f.events, f.err
 }
 
 type feed struct {
@@ -71,7 +74,7 @@ type feed struct {
 	now    func() time.Time
 
 	flight  singleflight.Group // guards the rest
-	events  schedule
+	events  *schedule
 	etag    string
 	err     error
 	expires time.Time
@@ -80,7 +83,7 @@ type feed struct {
 func (f *feed) name() string { return "the feed at " + f.url.Host }
 
 // load shares one fetch between callers, and lets it finish if they give up.
-func (f *feed) load(ctx context.Context) (schedule, error) {
+func (f *feed) load(ctx context.Context) (*schedule, error) {
 	fetched := f.flight.DoChan("", func() (any, error) {
 		if !f.now().Before(f.expires) {
 			lifetime := feedLifetime
@@ -93,7 +96,7 @@ func (f *feed) load(ctx context.Context) (schedule, error) {
 	})
 	select {
 	case result := <-fetched:
-		return result.Val.(schedule), result.Err
+		return result.Val.(*schedule), result.Err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

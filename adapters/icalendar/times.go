@@ -12,6 +12,7 @@ const (
 	dateLayout = "20060102"
 	timeLayout = "20060102T150405"
 	day        = 24 * time.Hour
+	longest    = 100_000 * day // nearly the most that a time.Duration holds
 )
 
 // moment is a time as a calendar writes it.
@@ -19,6 +20,7 @@ type moment struct {
 	wall   time.Time // what the clock on the wall shows, kept as if it were UTC
 	zone   zone      // nil floats: it is the owner's
 	allDay bool
+	inUTC  bool
 }
 
 func parseMoment(text string, in zone) (moment, error) {
@@ -27,7 +29,7 @@ func parseMoment(text string, in zone) (moment, error) {
 	if len(digits) == len(dateLayout) {
 		m, layout = moment{allDay: true}, dateLayout
 	} else if isUTC {
-		m.zone = utc
+		m.zone, m.inUTC = utc, true
 	}
 	var err error
 	if m.wall, err = time.Parse(layout, digits); err != nil {
@@ -41,6 +43,8 @@ func (m moment) at(wall time.Time) moment {
 	return m
 }
 
+func (m moment) timeOfDay() time.Duration { return m.wall.Sub(m.wall.Truncate(day)) }
+
 func (m moment) zoneOr(owner zone) zone {
 	if m.zone == nil {
 		return owner
@@ -49,6 +53,9 @@ func (m moment) zoneOr(owner zone) zone {
 }
 
 func (m moment) instant(owner zone) time.Time { return m.zoneOr(owner).instant(m.wall) }
+
+// daysBetween counts whole days, and unlike Time.Sub does so past 292 years.
+func daysBetween(from, to time.Time) int64 { return (to.Unix() - from.Unix()) / int64(day/time.Second) }
 
 // duration has days, which follow the wall clock, and a rest, which is exact.
 type duration struct {
@@ -100,7 +107,7 @@ func (p period) lasts(owner zone) duration {
 	switch {
 	case p.end == nil:
 	case p.start.allDay && p.end.allDay:
-		length.days = int((p.end.wall.Unix() - p.start.wall.Unix()) / int64(day/time.Second))
+		length.days = int(daysBetween(p.start.wall, p.end.wall))
 	default:
 		length.exact = p.end.instant(owner).Sub(p.start.instant(owner))
 	}
@@ -108,4 +115,11 @@ func (p period) lasts(owner zone) duration {
 		length.days = 1
 	}
 	return length
+}
+
+// extent is at least how far the period runs from its start, in either direction.
+func (p period) extent() time.Duration {
+	length := p.lasts(utc)
+	days := max(length.days, -length.days) + int(length.exact.Abs()/day) + 1
+	return min(time.Duration(days), longest/day) * day
 }

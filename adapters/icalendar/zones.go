@@ -3,6 +3,7 @@ package icalendar
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	ics "github.com/arran4/golang-ical"
 )
 
-const maxTransitions = 10_000
+const maxZones = 1000 // that one source names
 
 // horizon is how far rules are followed.
 var horizon = time.Date(2200, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -38,25 +39,42 @@ func (z zone) instant(wall time.Time) time.Time {
 	return wall.Add(-before)
 }
 
-// zones finds the zones that one calendar names.
+// wall is what the zone's clocks show at an instant.
+func (z zone) wall(instant time.Time) time.Time { return instant.UTC().Add(z(instant)) }
+
+// zones finds the zones that one source names. A VTIMEZONE may follow its use, so
+// none of them works before resolve.
 type zones struct {
-	defined map[string]*ics.VTimezone
-	found   map[string]zone
+	defined map[string][]properties // the STANDARD and DAYLIGHT parts
+	used    map[string]*zone
+	budget
 }
 
-func newZones(calendar *ics.Calendar) *zones {
-	z := &zones{defined: map[string]*ics.VTimezone{}, found: map[string]zone{}}
-	for _, definition := range calendar.Timezones() {
-		z.defined[strings.Trim(properties(definition.Properties).value("TZID"), `"`)] = definition
-	}
-	return z
+func newZones() *zones { return &zones{defined: map[string][]properties{}, used: map[string]*zone{}} }
+
+func (z *zones) define(name string, observances []properties) {
+	z.defined[strings.Trim(name, `"`)] = observances
 }
 
-func (z *zones) named(name string) (_ zone, err error) {
-	if z.found[name] == nil {
-		z.found[name], err = z.find(name)
+func (z *zones) named(name string) (zone, error) {
+	found := z.used[name]
+	if found == nil {
+		if len(z.used) == maxZones {
+			return nil, fmt.Errorf("the calendar names more than %d time zones", maxZones)
+		}
+		found = new(zone(utc))
+		z.used[name] = found
 	}
-	return z.found[name], err
+	return func(instant time.Time) time.Duration { return (*found)(instant) }, nil
+}
+
+func (z *zones) resolve() (err error) {
+	for _, name := range slices.Sorted(maps.Keys(z.used)) {
+		if *z.used[name], err = z.find(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // find prefers the time zone database to the calendar's own definition, which is
@@ -72,7 +90,7 @@ func (z *zones) find(name string) (zone, error) {
 	if definition == nil {
 		return nil, fmt.Errorf("the time zone %.80q is neither an IANA or Windows name nor defined in a VTIMEZONE", name)
 	}
-	defined, err := readZone(definition)
+	defined, err := z.read(definition)
 	if err != nil {
 		return nil, fmt.Errorf("the time zone %.80q: %w", name, err)
 	}
@@ -84,16 +102,13 @@ type transition struct {
 	from, to time.Duration
 }
 
-func readZone(definition *ics.VTimezone) (zone, error) {
+func (z *zones) read(observances []properties) (zone, error) {
 	var all []transition
-	for _, observance := range definition.Components {
+	for _, observance := range observances {
 		var err error
-		if all, err = appendTransitions(all, observance.UnknownPropertiesIANAProperties()); err != nil {
+		if all, err = z.appendTransitions(all, observance); err != nil {
 			return nil, err
 		}
-	}
-	if all == nil {
-		return nil, errors.New("it defines no offset")
 	}
 	slices.SortFunc(all, func(a, b transition) int { return a.at.Compare(b.at) })
 	return func(instant time.Time) time.Duration {
@@ -106,21 +121,19 @@ func readZone(definition *ics.VTimezone) (zone, error) {
 }
 
 // appendTransitions adds each time that a STANDARD or DAYLIGHT part comes into force.
-func appendTransitions(all []transition, p properties) ([]transition, error) {
+func (z *zones) appendTransitions(all []transition, p properties) ([]transition, error) {
 	from, errFrom := parseOffset(p.value("TZOFFSETFROM"))
 	to, errTo := parseOffset(p.value("TZOFFSETTO"))
 	// The onsets are written in the old offset, and repeat as an event does.
-	onsets, err := readEvent(p, &zones{found: map[string]zone{}})
+	onsets, err := readEvent(p, newZones())
 	if err := errors.Join(errFrom, errTo, err); err != nil {
 		return nil, err
 	}
 	old := func(time.Time) time.Duration { return from }
-	for onset := range onsets.instances(time.Time{}, horizon, old) {
-		if all = append(all, transition{at: onset.start.instant(old), from: from, to: to}); len(all) > maxTransitions {
-			return nil, errors.New("its offset changes too often")
-		}
+	for onset := range onsets.instances(time.Unix(0, 0).UTC(), horizon, old, &z.budget) {
+		all = append(all, transition{at: onset.start.instant(old), from: from, to: to})
 	}
-	return all, nil
+	return all, z.err()
 }
 
 func parseOffset(text string) (time.Duration, error) {
