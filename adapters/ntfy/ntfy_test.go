@@ -47,7 +47,24 @@ func TestAStrangersWordsStayInTheMessage(t *testing.T) {
 	assert.Less(t, len(body), 4096)
 }
 
-func TestAURLNeedsATopic(t *testing.T) {
-	_, err := ntfy.New(ntfy.Config{URL: "https://ntfy.example"})
-	assert.ErrorContains(t, err, "topic")
+func TestTheLimitOnATopic(t *testing.T) {
+	for length, allowed := range map[int]bool{0: false, 1: true, 64: true, 65: false} {
+		if _, err := ntfy.New(ntfy.Config{URL: "https://ntfy.example/" + strings.Repeat("a", length)}); allowed {
+			assert.NoError(t, err)
+		} else {
+			assert.ErrorContains(t, err, "topic of up to 64")
+		}
+	}
+}
+
+func TestTheLimitsOnANameAndAText(t *testing.T) {
+	var body []byte
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { body, _ = io.ReadAll(r.Body) }))
+	defer server.Close()
+	notifier, err := ntfy.New(ntfy.Config{URL: server.URL + "/desk", IncludeText: true})
+	require.NoError(t, err)
+	for over, cuts := range []int{0, 2} {
+		require.NoError(t, notifier.Notify(t.Context(), agentline.Alert{From: strings.Repeat("é", 60+over), Text: strings.Repeat("é", 500+over)}))
+		assert.Equal(t, cuts, strings.Count(string(body), "…"))
+	}
 }

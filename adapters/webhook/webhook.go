@@ -31,12 +31,14 @@ type Config struct {
 	Now        func() time.Time // nil is time.Now
 }
 
-// Notifier is an [agentline.Notifier].
+// Notifier is an [alerts.Program], so it gets every alert of a flood.
 type Notifier struct {
 	config Config
 	url    *url.URL
 	signer *standardwebhooks.Webhook
 }
+
+var _ alerts.Program = (*Notifier)(nil)
 
 // New checks config and returns a notifier.
 func New(config Config) (*Notifier, error) {
@@ -56,32 +58,44 @@ func New(config Config) (*Notifier, error) {
 
 // Event is the body of a request.
 type Event struct {
-	Type      string    `json:"type"` // "alert." and the kind
+	Type      string    `json:"type"` // "alert." and the kind, or "alert.missed"
 	Timestamp time.Time `json:"timestamp"`
 	Data      Data      `json:"data"`
 }
 
 // Data describes an alert. From and Text are a stranger's words, with invisible
-// characters spelled out.
+// characters spelled out. An "alert.missed" is from nobody, and has Missed.
 type Data struct {
 	Headline string         `json:"headline"`
-	Ref      string         `json:"ref"` // the id of the task or the consent request
+	Ref      string         `json:"ref,omitzero"` // the id of the task or the consent request
 	From     string         `json:"from"`
-	Tier     agentline.Tier `json:"tier"`
+	Tier     agentline.Tier `json:"tier,omitzero"`
 	Text     string         `json:"text,omitzero"`
 	URL      string         `json:"url,omitzero"` // in the console
+	Missed   alerts.Missed  `json:"missed,omitzero"`
 }
 
 // Notify makes one attempt, which succeeds if the receiver answers 2xx.
 func (n *Notifier) Notify(ctx context.Context, alert agentline.Alert) error {
-	body, err := json.Marshal(Event{Type: "alert." + string(alert.Kind), Timestamp: alert.At, Data: Data{
+	return n.post(ctx, alerts.ID(alert), Event{Type: "alert." + string(alert.Kind), Timestamp: alert.At, Data: Data{
 		Headline: alerttext.Headline(alert), Ref: alert.Ref, From: safetext.Line(alert.From), Tier: alert.Tier,
 		Text: safetext.Visible(alert.Text), URL: alerttext.Link(n.config.ConsoleURL, alert),
 	}})
+}
+
+// NotifyMissed makes one attempt to send an "alert.missed".
+func (n *Notifier) NotifyMissed(ctx context.Context, missed alerts.Missed) error {
+	return n.post(ctx, missed.ID(), Event{Type: "alert.missed", Timestamp: missed.Last, Data: Data{
+		Headline: fmt.Sprintf("Alerts that could not be delivered: %d", missed.Count), Missed: missed, URL: n.config.ConsoleURL,
+	}})
+}
+
+func (n *Notifier) post(ctx context.Context, id string, event Event) error {
+	body, err := json.Marshal(event)
 	if err != nil {
 		return err
 	}
-	id, now := alerts.ID(alert), n.config.Now()
+	now := n.config.Now()
 	signature, err := n.signer.Sign(id, now, body)
 	if err != nil {
 		return err

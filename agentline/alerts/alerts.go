@@ -1,7 +1,7 @@
 // Package alerts gets word to a line's owner. An alert is stored in the
 // transaction of whatever caused it and delivered afterwards, at least once, so a
-// crash loses none and a dead receiver slows no caller. A flood arrives as a few
-// alerts that each count the rest.
+// crash loses none and a dead receiver slows no caller. A flood reaches a person as
+// a few alerts that each count the rest, and a [Program] one by one.
 //
 // Start with [New]. Set [Outbox.Queue] as the line's OnAlert and the outbox as
 // its Notifier, and start [Outbox.Run].
@@ -37,8 +37,8 @@ var receiverName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 type Config struct {
 	Store storage.Store
 
-	// Receivers each get every alert. A receiver's name is that of its queue, so it
-	// should stay the same between restarts and replicas.
+	// Receivers are each taken for a person, unless they are a [Program]. A receiver's
+	// name is that of its queue, so it should stay the same between restarts and replicas.
 	Receivers map[string]agentline.Notifier
 
 	// Quiet reads the owner's quiet hours, which hold back all but urgent alerts. Nil is none.
@@ -68,7 +68,8 @@ func New(config Config) (*Outbox, error) {
 		if !receiverName.MatchString(name) || config.Receivers[name] == nil {
 			return nil, fmt.Errorf("alerts: receiver %.80q must not be nil, and needs a name of up to 64 letters, digits, dots and dashes", name)
 		}
-		o.queues = append(o.queues, queue{Config: &o.config, name: name})
+		program, _ := config.Receivers[name].(Program)
+		o.queues = append(o.queues, queue{Config: &o.config, name: name, program: program})
 	}
 	return o, nil
 }
@@ -94,7 +95,7 @@ func (o *Outbox) Notify(ctx context.Context, alert agentline.Alert) error {
 	sending, cancel := context.WithCancel(ctx)
 	defer cancel()
 	failures := o.each(func(q queue) error {
-		err := q.send(sending, alert)
+		err := q.send(sending, entry{Alert: alert})
 		if err == nil {
 			time.AfterFunc(ringGrace, cancel)
 		}
@@ -112,7 +113,10 @@ func (o *Outbox) Notify(ctx context.Context, alert agentline.Alert) error {
 	case len(o.queues):
 		return errors.Join(failures...)
 	}
-	if err := o.config.Store.Update(ctx, nil, func(tx storage.Tx) error { return enqueue(tx, missed, alert) }); err != nil {
+	// The call has rung, so the others must hear of it even if its caller has gone.
+	storing, stop := context.WithTimeout(context.WithoutCancel(ctx), sendLimit)
+	defer stop()
+	if err := o.config.Store.Update(storing, nil, func(tx storage.Tx) error { return enqueue(tx, missed, alert) }); err != nil {
 		o.config.Logger.ErrorContext(ctx, "an urgent alert reached only some receivers", "error", err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -22,13 +21,14 @@ func ID(alert agentline.Alert) string {
 // entry is an alert on its way to one receiver.
 type entry struct {
 	Alert    agentline.Alert `json:"alert"`
-	More     int             `json:"more,omitzero"` // earlier alerts that this one stands for
+	More     int             `json:"more,omitzero"`   // earlier alerts that this one stands for
+	Missed   *Missed         `json:"missed,omitzero"` // sent in place of Alert
 	Due      time.Time       `json:"due"`
 	Attempts int             `json:"attempts,omitzero"`
 	Failure  string          `json:"failure,omitzero"`
 }
 
-// expiry is when the alert is no longer worth sending.
+// expiry is when the alert is no longer worth sending to a person.
 func (e entry) expiry() time.Time {
 	switch e.Alert.Kind {
 	case agentline.AlertConsent:
@@ -48,16 +48,4 @@ func (e entry) worded() agentline.Alert {
 		e.Alert.Summary += fmt.Sprintf(" (and %d more like it)", e.More)
 	}
 	return e.Alert
-}
-
-// fold makes one entry of several: the latest alert, with a count of the rest.
-func fold(entries []entry) entry {
-	one := entry{Alert: entries[0].Alert, Due: entries[0].Due, More: -1}
-	for _, e := range entries {
-		if !e.Alert.At.Before(one.Alert.At) {
-			one.Alert = e.Alert
-		}
-		one.More, one.Failure = one.More+1+e.More, cmp.Or(e.Failure, one.Failure)
-	}
-	return one
 }

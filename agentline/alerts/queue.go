@@ -2,7 +2,6 @@ package alerts
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,13 +10,14 @@ import (
 	"github.com/frontdesk/frontdesk/storage"
 )
 
-// maxFolded is how many entries one transaction takes up.
-const maxFolded = 200
+// maxBatch is how many entries one transaction takes up.
+const maxBatch = 200
 
 // queue is one receiver's entries: by lane, and then in the order that they fall due.
 type queue struct {
 	*Config
-	name string
+	name    string
+	program Program // nil for a person
 }
 
 func (q queue) prefix() string { return "alerts/" + q.name + "/" }
@@ -27,42 +27,54 @@ func (q queue) key(e entry) string {
 }
 
 func (q queue) save(tx storage.Tx, e entry) error {
+	if q.program != nil { // the store must not drop one uncounted
+		return storage.Save(tx, q.key(e), e)
+	}
 	return storage.SaveUntil(tx, q.key(e), e, e.expiry())
 }
 
-// drain sends entries until none may go or one fails, which spares a receiver that is down.
+// drain sends entries until none may go. A failure ends its lane's turn, which
+// spares a receiver that is down and lets no refused kind hold up the others.
 func (q queue) drain(ctx context.Context) error {
+	open, take := slices.Clone(lanes), q.claimPaced
+	if q.program != nil {
+		take = q.claimEach
+	}
 	for {
-		next, err := q.nextLane(ctx)
+		next, err := q.nextLane(ctx, open)
 		if next == nil || err != nil {
 			return err
 		}
-		e, err := storage.Write(ctx, q.Store, []string{q.prefix()}, func(tx storage.Tx) (*entry, error) { return q.claim(tx, *next) })
+		claimed, err := storage.Write(ctx, q.Store, []string{q.prefix()}, func(tx storage.Tx) (claim, error) { return take(tx, *next) })
 		if err != nil {
 			return err
 		}
-		if e == nil {
+		if claimed.givenUp > 0 {
+			q.Logger.ErrorContext(ctx, "alerts were given up after 72 hours", "receiver", q.name, "count", claimed.givenUp)
+		}
+		if claimed.entry == nil {
 			continue
 		}
-		failure := q.send(ctx, e.worded())
+		failure := q.send(ctx, *claimed.entry)
 		if failure != nil && ctx.Err() == nil {
-			q.Logger.WarnContext(ctx, "an alert was not delivered", "attempt", e.Attempts, "error", failure)
+			q.Logger.WarnContext(ctx, "an alert was not delivered", "attempt", claimed.entry.Attempts, "error", failure)
+			open = slices.DeleteFunc(open, func(l lane) bool { return l == *next })
 		}
 		// A shutdown must not forget what was sent.
 		recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendLimit)
-		err = q.settle(recording, *e, failure)
+		err = q.settle(recording, *claimed.entry, failure)
 		cancel()
-		if err != nil || failure != nil {
+		if err != nil || ctx.Err() != nil {
 			return err
 		}
 	}
 }
 
-// nextLane finds the first lane that may send now, or nil.
-func (q queue) nextLane(ctx context.Context) (*lane, error) {
+// nextLane finds the first of the open lanes that may send now, or nil.
+func (q queue) nextLane(ctx context.Context, open []lane) (*lane, error) {
 	next, err := storage.Read(ctx, q.Store, func(r storage.Reader) (*lane, error) {
-		for _, l := range lanes {
-			if due, _, err := q.ready(r, l, 1); len(due) > 0 || err != nil {
+		for _, l := range open {
+			if ready, err := q.ready(r, l); ready || err != nil {
 				return &l, err
 			}
 		}
@@ -78,53 +90,34 @@ func (q queue) nextLane(ctx context.Context) (*lane, error) {
 	return next, err
 }
 
-// ready lists a lane's first entries that are due, unless its pace leaves no room.
-func (q queue) ready(r storage.Reader, l lane, limit int) (due []entry, room int, err error) {
-	due, err = storage.LoadRange[entry](r, storage.Range{Prefix: q.prefix() + l.String(), Limit: limit})
-	due = slices.DeleteFunc(due, func(e entry) bool { return e.Due.After(q.Now()) })
-	if err != nil || len(due) == 0 {
-		return nil, 0, err
+func (q queue) ready(r storage.Reader, l lane) (bool, error) {
+	if l == missedLane && q.program == nil {
+		return false, nil
 	}
-	if room, err = q.room(r, l); room <= 0 {
-		return nil, 0, err
+	due, err := q.due(r, l, 1)
+	if err != nil || len(due) == 0 || q.program != nil {
+		return len(due) > 0, err
 	}
-	return due, room, err
+	room, err := q.room(r, l)
+	return room > 0, err
 }
 
-// claim takes a lane's next entry, by putting it off for the length of a lease. If
-// more are due than there is room for, they go as one. With nil, look again.
-func (q queue) claim(tx storage.Tx, l lane) (*entry, error) {
-	due, room, err := q.ready(tx, l, maxFolded)
-	if err != nil {
-		return nil, err
-	}
-	var live []entry
-	for _, e := range due {
-		if q.Now().Before(e.expiry()) {
-			live = append(live, e)
-		} else {
-			tx.Delete(q.key(e))
-		}
-	}
-	if live == nil {
-		return nil, nil
-	}
-	next := live[0]
-	tx.Delete(q.key(next))
-	if len(live) > room || len(live) > 1 && next.More > 0 {
-		for _, e := range live[1:] {
-			tx.Delete(q.key(e))
-		}
-		next = fold(live)
-	}
-	if len(due) == maxFolded { // there may be more to fold in
-		return nil, q.save(tx, next)
-	}
-	next.Due, next.Attempts = q.Now().Add(leaseLimit), next.Attempts+1
-	if next.Attempts == 1 {
-		err = q.spend(tx, l)
-	}
-	return &next, errors.Join(err, q.save(tx, next))
+// due lists a lane's first entries, as far as their time has come.
+func (q queue) due(r storage.Reader, l lane, limit int) ([]entry, error) {
+	entries, err := storage.LoadRange[entry](r, storage.Range{Prefix: q.prefix() + l.String(), Limit: limit})
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.Due.After(q.Now()) }), err
+}
+
+// claim is what came of asking a lane for its next entry. With none, ask again.
+type claim struct {
+	entry   *entry
+	givenUp int
+}
+
+// lease puts an entry off, so that no other replica sends it meanwhile.
+func (q queue) lease(tx storage.Tx, e entry) (claim, error) {
+	e.Due, e.Attempts = q.Now().Add(leaseLimit), e.Attempts+1
+	return claim{entry: &e}, q.save(tx, e)
 }
 
 func (q queue) settle(ctx context.Context, claimed entry, failure error) error {
@@ -134,7 +127,7 @@ func (q queue) settle(ctx context.Context, claimed entry, failure error) error {
 		}
 		tx.Delete(q.key(claimed))
 		if failure == nil {
-			if claimed.Attempts > 1 { // or the end of an outage would be a burst
+			if claimed.Attempts > 1 && q.program == nil { // or the end of an outage would be a burst
 				return q.spend(tx, laneOf(claimed.Alert))
 			}
 			return nil
@@ -145,7 +138,7 @@ func (q queue) settle(ctx context.Context, claimed entry, failure error) error {
 	})
 }
 
-func (q queue) send(ctx context.Context, alert agentline.Alert) (err error) {
+func (q queue) send(ctx context.Context, e entry) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, sendLimit)
 	defer cancel()
 	defer func() {
@@ -156,5 +149,8 @@ func (q queue) send(ctx context.Context, alert agentline.Alert) (err error) {
 			err = fmt.Errorf("%s: %w", q.name, err)
 		}
 	}()
-	return q.Receivers[q.name].Notify(ctx, alert)
+	if e.Missed != nil {
+		return q.program.NotifyMissed(ctx, *e.Missed)
+	}
+	return q.Receivers[q.name].Notify(ctx, e.worded())
 }
