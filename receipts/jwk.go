@@ -16,9 +16,9 @@ type JWK struct {
 	KeyType   string `json:"kty"`
 	Curve     string `json:"crv"`
 	X         string `json:"x"`
-	KeyID     string `json:"kid"`
-	Algorithm string `json:"alg"`
-	Use       string `json:"use"`
+	KeyID     string `json:"kid,omitzero"`
+	Algorithm string `json:"alg,omitzero"`
+	Use       string `json:"use,omitzero"`
 }
 
 // JWKS is a line's public keys, the current one first.
