@@ -14,6 +14,7 @@ type audit struct {
 	ring      keyring
 	published []Handover // by the key set
 	claim     Checkpoint // not yet verified
+	ids       *idSet
 	peaks     []tlog.Hash
 }
 
@@ -39,6 +40,9 @@ func (a *audit) follow(item *item) error {
 	}
 	if err := a.followKey(item.Signed); err != nil {
 		return err
+	}
+	if !a.ids.add(item.Payload.ID) { // or each of two callers could be shown their own, with a true proof
+		return ErrRepeatedID
 	}
 	if a.Size < a.claim.Size {
 		a.addLeaf(item.leaf)

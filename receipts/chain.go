@@ -82,7 +82,8 @@ func newChain(config Config) (*Chain, error) {
 func (c *Chain) Key() *Key { return c.keys.current.Load().key }
 
 // Append signs draft as the chain's next receipt and returns its position,
-// counted from zero. tx must hold [Lock].
+// counted from zero. tx must hold [Lock]. Commit a draft only once: a chain that
+// repeats an id does not verify.
 func (c *Chain) Append(ctx context.Context, tx storage.Tx, draft Draft) (position int64, err error) {
 	last, err := c.tip(tx)
 	if err != nil {

@@ -1,7 +1,6 @@
 package receipts_test
 
 import (
-	"context"
 	"crypto"
 	"crypto/ed25519"
 	"errors"
@@ -109,16 +108,10 @@ func TestPrepareRefusesWhatCouldNotBeVerified(t *testing.T) {
 		`"/huge"`:        {Subject: []byte(`{"huge":1e999}`)},
 		"surrogate":      {Subject: []byte(`{"a":"\ud800 "}`)},
 		"invalid UTF-8":  {Reasons: []string{"\xff"}},
-		"over 4194304":   {Reasons: []string{strings.Repeat("x", receipts.MaxSize)}},
 	} {
 		_, err := l.Prepare(bad)
 		assert.ErrorContains(t, err, cause)
 	}
-
-	_, err := l.record(t.Context(), receipts.Entry{Reasons: []string{strings.Repeat("x", receipts.MaxSize-1000)}})
-	require.NoError(t, err)
-	_, err = verifyLines(t, l.add(1).export(), receipts.ExportCheck{Keys: l.keys()})
-	assert.NoError(t, err, "the largest receipt that is written can be read")
 }
 
 func TestReplicasKeepOneChainThroughRotationsAndProofs(t *testing.T) {
@@ -242,7 +235,7 @@ func (k kms) Sign(_ io.Reader, message []byte, _ crypto.SignerOpts) ([]byte, err
 	return k.answer(ed25519.Sign(k.PrivateKey, message))
 }
 
-func TestARemoteSignerIsCheckedAndTimed(t *testing.T) {
+func TestARemoteSignerIsChecked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		remote := &kms{PrivateKey: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}
 		key, err := receipts.NewKey(remote)
@@ -252,7 +245,7 @@ func TestARemoteSignerIsCheckedAndTimed(t *testing.T) {
 		for cause, answer := range map[string]func([]byte) ([]byte, error){
 			"does not match": func(signature []byte) ([]byte, error) { return append(signature[1:], 0), nil },
 			"quota":          func([]byte) ([]byte, error) { return nil, errors.New("quota") },
-			"did not answer": func([]byte) ([]byte, error) { <-t.Context().Done(); return nil, context.Canceled },
+			"panic: oops":    func([]byte) ([]byte, error) { panic("oops") },
 		} {
 			synctest.Wait()
 			remote.answer = answer

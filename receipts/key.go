@@ -86,6 +86,11 @@ func (k *Key) sign(ctx context.Context, message []byte) ([]byte, error) {
 	var raw []byte
 	done := make(chan error, 1)
 	go func() { // crypto.Signer takes no context
+		defer func() { // nothing above this goroutine could, and the host's process would end
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("panic: %v", cause)
+			}
+		}()
 		var err error
 		raw, err = k.remote.Sign(rand.Reader, message, crypto.Hash(0))
 		done <- err

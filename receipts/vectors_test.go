@@ -34,7 +34,7 @@ type vector struct {
 var results = map[string]error{
 	"intact": nil, "bad-signature": receipts.ErrBadSignature, "broken-link": receipts.ErrBrokenLink,
 	"unknown-key": receipts.ErrUnknownKey, "retired-key": receipts.ErrRetiredKey,
-	"shortened": receipts.ErrShortened, "fork": receipts.ErrFork, "break": receipts.ErrBreak,
+	"shortened": receipts.ErrShortened, "fork": receipts.ErrFork, "break": receipts.ErrBreak, "repeated-id": receipts.ErrRepeatedID,
 }
 
 func readVector(t *testing.T, name string) string {
@@ -126,6 +126,7 @@ func makeVectors(t *testing.T) map[string]string {
 		"retired-key.jsonl": after(5, 1, nil),
 		"stolen-key.jsonl":  join(stolen.export()),
 		"lost-key.jsonl":    join(lost.export()),
+		"repeated-id.jsonl": after(5, 2, func(p *receipts.Payload) { p.ID, p.Decision = l.ids[1], receipts.Deny }),
 		"self-appointed.jsonl": after(5, 9, func(p *receipts.Payload) {
 			p.Action, p.Subject = "receipts.rotate_key", []byte(encode(receipts.Handover{From: l.Key().Public(), To: keyFrom(t, 9).Public(), Position: 5}))
 		}),

@@ -13,6 +13,7 @@ var (
 	ErrUnknownKey   = errors.New("signed with a key that is not trusted")
 	ErrRetiredKey   = errors.New("signed with a retired key")
 	ErrBrokenLink   = errors.New("the link to the receipt before it is broken")
+	ErrRepeatedID   = errors.New("an earlier receipt has the same id")
 	ErrNotIncluded  = errors.New("the receipt is not in the line's log")
 	ErrShortened    = errors.New("the chain was cut short")
 	ErrFork         = errors.New("the chain was forked or rewritten")

@@ -59,15 +59,15 @@ func (f *Failure) Error() string {
 
 func (f *Failure) Unwrap() error { return f.Err }
 
-// VerifyExport checks what [Chain.Export] wrote, on every core and in bounded
-// memory. A receipt that does not hold is a [*Failure]. A chain that holds but
-// for a lost key is checked to its end, and then fails with [ErrBreak].
+// VerifyExport checks what [Chain.Export] wrote, on every core, keeping about ten
+// bytes of each receipt. One that does not hold is a [*Failure]. A chain that holds
+// but for a lost key is checked to its end, and then fails with [ErrBreak].
 func VerifyExport(ctx context.Context, export io.Reader, check ExportCheck) (Report, error) {
 	ring, err := check.Keys.keyring()
 	if err != nil {
 		return Report{}, err
 	}
-	a := &audit{ring: ring, published: ring.handovers}
+	a := &audit{ring: ring, published: ring.handovers, ids: newIDSet()}
 	if check.Checkpoint != "" {
 		// Its signature waits for the end: the chain may yet name its key.
 		if a.claim, err = parseCheckpoint(check.Checkpoint); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +48,27 @@ func TestTheFirstFailureIsNamedInALongExport(t *testing.T) {
 	}
 	_, err = verifyLines(t, lines, receipts.ExportCheck{Keys: firstKeyOnly})
 	assert.Equal(t, &receipts.Failure{Position: 900, Line: 902, ID: l.ids[899], Err: receipts.ErrBadSignature}, err)
+}
+
+func TestALineCannotLogTwoReceiptsUnderOneID(t *testing.T) {
+	l := newLine(t, 0)
+	l.config.Rand = rand.NewChaCha8([32]byte{})
+	l = openLine(t, l.config).add(300)
+	l.config.Rand = rand.NewChaCha8([32]byte{}) // which gives the same ids again
+	denial := entry(0)
+	denial.Decision = receipts.Deny
+	allowed, allowedProof := l.get(l.ids[0]), l.prove(l.ids[0])
+	_, err := openLine(t, l.config).record(t.Context(), denial)
+	require.NoError(t, err)
+
+	first, _, err := receipts.VerifyInclusion(allowed, allowedProof, l.keys())
+	require.NoError(t, err)
+	second, _, err := receipts.VerifyInclusion(l.get(l.ids[0]), l.prove(l.ids[0]), l.keys())
+	require.NoError(t, err)
+	require.NotEqual(t, first.Payload.Decision, second.Payload.Decision)
+
+	_, err = verifyLines(t, l.export(), receipts.ExportCheck{Keys: l.keys(), Checkpoint: l.checkpoint().Note})
+	assert.Equal(t, &receipts.Failure{Position: 300, Line: 301, ID: l.ids[0], Err: receipts.ErrRepeatedID}, err)
 }
 
 func TestHowAnExportIsSavedChangesNothing(t *testing.T) {

@@ -12,11 +12,8 @@ import (
 const maxRules = 20_000 // in one source
 
 func parse(r io.Reader) (*schedule, error) {
-	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-	content, err := io.ReadAll(textfile.UTF8(limited))
-	if limited.N == 0 {
-		return nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
-	} else if err != nil {
+	content, err := textfile.Read(r, MaxSize>>20)
+	if err != nil {
 		return nil, err
 	}
 	if !bytes.ContainsRune(content, '\n') {

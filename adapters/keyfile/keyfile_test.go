@@ -94,6 +94,17 @@ func TestProcessesThatStartTogetherAgree(t *testing.T) {
 	}
 }
 
+func TestTheLimitOnAFile(t *testing.T) {
+	dir := t.TempDir()
+	read := func(size int) error {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "token"), bytes.Repeat([]byte("x"), size), 0o600))
+		_, err := keyfile.Secret(dir, "token")
+		return err
+	}
+	assert.NoError(t, read(1<<20))
+	assert.ErrorContains(t, read(1<<20+1), "larger than 1 MiB")
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	dir, copied := t.TempDir(), t.TempDir()
 	key, err := keyfile.LoadOrCreate(dir)

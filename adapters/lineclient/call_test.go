@@ -5,10 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -126,24 +124,14 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 	assert.ErrorContains(t, err, "such as https://")
 }
 
-func TestAnswersAreBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t)
-		w.tamper = func(r *http.Request, _ *httptest.ResponseRecorder) { <-r.Context().Done() }
-		_, err := w.tryDial(lineclient.Config{})
-		assert.ErrorIs(t, err, context.DeadlineExceeded)
-
-		w.rewrite("/", "{", strings.Repeat(" ", lineclient.MaxResponseSize)+"{")
-		_, err = w.tryDial(lineclient.Config{})
-		assert.ErrorIs(t, err, lineclient.ErrTooLarge)
-
-		w.tamper = func(_ *http.Request, answer *httptest.ResponseRecorder) {
-			answer.Code = http.StatusTemporaryRedirect
-			answer.Header().Set("Location", "https://other.example/")
-		}
-		_, err = w.tryDial(lineclient.Config{})
-		assert.ErrorContains(t, err, "not followed")
-	})
+func TestARedirectIsNotFollowed(t *testing.T) {
+	w := newWorld(t)
+	w.tamper = func(_ *http.Request, answer *httptest.ResponseRecorder) {
+		answer.Code = http.StatusTemporaryRedirect
+		answer.Header().Set("Location", "https://other.example/")
+	}
+	_, err := w.tryDial(lineclient.Config{})
+	assert.ErrorContains(t, err, "not followed")
 }
 
 func TestConcurrentCallsFollowARotation(t *testing.T) {

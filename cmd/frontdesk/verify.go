@@ -15,8 +15,8 @@ import (
 	"github.com/frontdesk/frontdesk/receipts"
 )
 
-// maxSmallFile bounds a key set, a checkpoint or a call's arguments.
-const maxSmallFile = 4 << 20
+// maxSmallMiB bounds a key set, a checkpoint or a call's arguments.
+const maxSmallMiB = 4
 
 type verifyCmd struct {
 	Source string `arg:"" name:"export-file|receipt-url" help:"An export from GET /api/owner/receipts (- is standard input), or a receipt's URL."`
@@ -83,13 +83,12 @@ func readSmallFile(path string) ([]byte, error) {
 }
 
 func readSmall(r io.Reader, name string) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(textfile.UTF8(r), maxSmallFile+1))
+	text, err := textfile.Read(r, maxSmallMiB)
 	switch {
 	case err != nil:
+		err = fmt.Errorf("%s: %w", name, err)
 	case len(text) == 0:
 		err = fmt.Errorf("%s is empty", name)
-	case len(text) > maxSmallFile:
-		err = fmt.Errorf("%s is over %d bytes", name, maxSmallFile)
 	}
 	return text, err
 }

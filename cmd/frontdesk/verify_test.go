@@ -58,6 +58,17 @@ func TestVerifySaysWhatItCanConclude(t *testing.T) {
 	expectRun(t, 1, "is empty", "verify", "--jwks", "keys.json", "--checkpoint", saveTemp(t, ""), "cut.jsonl")
 }
 
+func TestTheLimitOnAKeySetOrCheckpoint(t *testing.T) {
+	t.Chdir("../../receipts/testdata/vectors")
+	for flag, name := range map[string]string{"--jwks": "keys.json", "--checkpoint": "checkpoint-7.txt"} {
+		text, err := os.ReadFile(name)
+		require.NoError(t, err)
+		for over, words := range []string{"Intact", "larger than 4 MiB"} {
+			expectRun(t, over, words, "verify", "--jwks", "keys.json", flag, saveTemp(t, string(text)+strings.Repeat(" ", 4<<20+over-len(text))), "chain.jsonl")
+		}
+	}
+}
+
 func TestVerifyAgainstARunningLine(t *testing.T) {
 	dir, store := t.TempDir(), memory.New()
 	key, err := keyfile.LoadOrCreate(dir)

@@ -5,7 +5,6 @@ package privatefile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,13 +13,19 @@ import (
 	"github.com/frontdesk/frontdesk/internal/textfile"
 )
 
-// Read returns the text of a secret file, which it first closes to other users.
+const maxMiB = 1
+
+// Read returns the text of a secret file, and closes the file to other users.
 func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	text, err := textfile.Read(file, maxMiB)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
@@ -31,7 +36,7 @@ func Read(path string) ([]byte, error) {
 			return nil, fmt.Errorf("%s is open to every user and must be mode 0600: %w", path, err)
 		}
 	}
-	return io.ReadAll(textfile.UTF8(file))
+	return text, nil
 }
 
 // ReadOrCreate makes the file first if there is none. Processes that race to do

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -12,4 +13,14 @@ import (
 // bytes pass unchanged, so a parser still sees invalid UTF-8.
 func UTF8(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Read returns all of r as [UTF8] does, unless r holds more than maxMiB.
+func Read(r io.Reader, maxMiB int64) ([]byte, error) {
+	limited := &io.LimitedReader{R: r, N: maxMiB<<20 + 1}
+	text, err := io.ReadAll(UTF8(limited))
+	if limited.N == 0 {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxMiB)
+	}
+	return text, err
 }
