@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/frontdesk/frontdesk/adapters/internal/fault"
+	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/adapters/internal/page"
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
@@ -37,6 +38,10 @@ func (c *console) handle(pattern string, serve func(*request) error) {
 		w.Header().Set("Cache-Control", "no-store")
 		if c.fromAnotherSite(r) {
 			page.Notice(w, http.StatusForbidden, page.Head{Site: c.Name, Title: "Nothing was done"}, "The console does not answer requests from other sites.")
+			return
+		}
+		if key := originkey.Of(r); key != originkey.InAddress(r) { // the answer must pass it on in turn
+			http.Redirect(w, r, originkey.Add(r.URL.RequestURI(), key), http.StatusTemporaryRedirect)
 			return
 		}
 		owner, ok := c.Owner(r)
@@ -77,7 +82,7 @@ func (c *console) askToSignIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (r *request) redirect(path string) error {
-	http.Redirect(r.w, r.Request, r.console.Prefix+path, http.StatusSeeOther)
+	http.Redirect(r.w, r.Request, originkey.Add(r.console.Prefix+path, originkey.Of(r.Request)), http.StatusSeeOther)
 	return nil
 }
 

@@ -111,6 +111,15 @@ func TestAnAlertsLinkOpensTheConsoleOrTheSignInPage(t *testing.T) {
 	assert.Equal(t, "/login?next=%2Fadmin%2Fagents%2Finbox", d.do(http.MethodGet, "/inbox", "", "Owner", "no").header.Get("Location"))
 }
 
+func TestOnlyTheSessionsKeyOpensTheMessageAfterAnAction(t *testing.T) {
+	d := newDesk(t)
+	d.server.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	for key, shown := range map[string]bool{"mine": true, "another": false} {
+		d.post("/settings/retention?frontdesk-key=" + key)
+		assert.Equal(t, shown, strings.Contains(d.get("/settings?frontdesk-key=mine").text(), "Retention is saved"))
+	}
+}
+
 func TestWithoutAnOwnerNobodyIsAdmitted(t *testing.T) {
 	d := newDesk(t, func(d *desk) { d.Owner = nil })
 	assert.Equal(t, http.StatusUnauthorized, d.do(http.MethodGet, "", "").status)

@@ -3,14 +3,11 @@ package console
 import (
 	"context"
 	"embed"
-	"encoding/base64"
-	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
+	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/adapters/internal/page"
-	"github.com/frontdesk/frontdesk/internal/safetext"
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -18,9 +15,8 @@ import (
 var files embed.FS
 
 const (
-	liveHeader  = "Frontdesk-Live" // marks the script's requests for a fresh copy of a page
-	flashCookie = "frontdesk-flash"
-	maxCounted  = 20
+	liveHeader = "Frontdesk-Live" // marks the script's requests for a fresh copy of a page
+	maxCounted = 20
 )
 
 func embedded(name string) string {
@@ -33,7 +29,7 @@ func embedded(name string) string {
 
 func (c *console) newFrame() page.Frame {
 	return page.Frame{
-		Style: embedded("assets/console.css"), Script: embedded("assets/console.js"), Funcs: c.templateFuncs(),
+		Style: embedded("assets/console.css"), Script: embedded("assets/console.js") + originkey.Script, Funcs: c.templateFuncs(),
 		Shared: embedded("pages/frame.html") + embedded("pages/parts.html"),
 	}
 }
@@ -116,45 +112,4 @@ func (s section) counted(ctx context.Context) string {
 	default:
 		return strconv.Itoa(n)
 	}
-}
-
-// tone is a class of the stylesheet.
-type tone string
-
-const good, warn, bad tone = "good", "warn", "bad"
-
-// flash tells the owner, on the next page, how an action ended.
-type flash struct {
-	Tone tone
-	Text string
-}
-
-// report ends an action by going to path, which will show the message.
-func (r *request) report(path string, tone tone, format string, args ...any) error {
-	text := string(tone) + " " + safetext.Cut(fmt.Sprintf(format, args...), 600)
-	r.setFlash(base64.RawURLEncoding.EncodeToString([]byte(text)), 60)
-	return r.redirect(path)
-}
-
-// done reports success, unless there was an error.
-func (r *request) done(err error, path, format string, args ...any) error {
-	if err != nil {
-		return err
-	}
-	return r.report(path, good, format, args...)
-}
-
-func (r *request) setFlash(value string, seconds int) {
-	http.SetCookie(r.w, &http.Cookie{Name: flashCookie, Value: value, Path: r.console.Prefix, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode})
-}
-
-func (r *request) takeFlash() flash {
-	cookie, err := r.Cookie(flashCookie)
-	if err != nil || r.Header.Get(liveHeader) != "" {
-		return flash{}
-	}
-	r.setFlash("", -1)
-	decoded, _ := base64.RawURLEncoding.DecodeString(cookie.Value) // a damaged one shows nothing
-	class, text, _ := strings.Cut(string(decoded), " ")
-	return flash{Tone: tone(class), Text: text}
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/adapters/internal/page"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/internal/linepath"
@@ -23,7 +24,7 @@ const (
 var (
 	//go:embed consent.html
 	consentSource string
-	consentPage   = page.Parse[consentView](page.Frame{FormsLeave: true}, consentSource)
+	consentPage   = page.Parse[consentView](page.Frame{FormsLeave: true, Script: originkey.Script}, consentSource)
 )
 
 // consentView is what the owner is shown.

@@ -1,12 +1,14 @@
 package signin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"time"
 
 	"github.com/frontdesk/frontdesk/adapters/internal/fault"
+	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/internal/ids"
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -30,15 +32,32 @@ type pass struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 
-// key mixes in the owner token, so that a new token finds none of the old passes.
-func (s *SignIn) key(prefix, secret string) string {
-	return prefix + storage.Digest(secret, s.config.Token)
+// session is what a browser holds. On http every port of the host gets the cookie,
+// so there it has a second secret, which package originkey carries.
+type session struct {
+	cookie    string
+	originKey string // empty on https
 }
 
-func (s *SignIn) issue(tx storage.Tx, prefix string, lifetime time.Duration) (secret string, err error) {
-	secret = ids.New(s.config.Rand, "", secretLength)
+func (s *SignIn) secure() bool { return s.origin.Scheme == "https" }
+
+// Keys mix in the owner token, so that a new token finds none of the old passes.
+func (s *SignIn) linkKey(code string) string {
+	return linkPrefix + storage.Digest(code, s.config.Token)
+}
+
+func (s *SignIn) sessionKey(held session) string {
+	if s.secure() {
+		return sessionPrefix + storage.Digest(held.cookie, s.config.Token)
+	}
+	return sessionPrefix + storage.Digest(held.cookie, held.originKey, s.config.Token)
+}
+
+func (s *SignIn) newSecret() string { return ids.New(s.config.Rand, "", secretLength) }
+
+func (s *SignIn) savePass(tx storage.Tx, key string, lifetime time.Duration) error {
 	expiry := s.config.Now().Add(lifetime).UTC()
-	return secret, storage.SaveUntil(tx, s.key(prefix, secret), pass{ExpiresAt: expiry}, expiry)
+	return storage.SaveUntil(tx, key, pass{ExpiresAt: expiry}, expiry)
 }
 
 func (s *SignIn) valid(r storage.Reader, key string) (bool, error) {
@@ -52,45 +71,49 @@ func (s *SignIn) Link(ctx context.Context) (string, error) {
 		return "", errors.New("signin: nobody can sign in, since no owner token is set")
 	}
 	return storage.Write(ctx, s.config.Store, nil, func(tx storage.Tx) (string, error) {
-		code, err := s.issue(tx, linkPrefix, LinkLifetime)
-		return s.origin.String() + Path + "?code=" + code, err
+		code := s.newSecret()
+		return s.origin.String() + Path + "?code=" + code, s.savePass(tx, s.linkKey(code), LinkLifetime)
 	})
 }
 
-func (s *SignIn) openSession(ctx context.Context) (session string, err error) {
-	return storage.Write(ctx, s.config.Store, nil, func(tx storage.Tx) (string, error) {
-		return s.issue(tx, sessionPrefix, SessionLifetime)
-	})
+func (s *SignIn) openSession(tx storage.Tx) (session, error) {
+	opened := session{cookie: s.newSecret()}
+	if !s.secure() {
+		opened.originKey = s.newSecret()
+	}
+	return opened, s.savePass(tx, s.sessionKey(opened), SessionLifetime)
 }
 
-func (s *SignIn) spendLink(ctx context.Context, code string) (session string, err error) {
-	link := s.key(linkPrefix, code)
-	return storage.Write(ctx, s.config.Store, []string{link}, func(tx storage.Tx) (string, error) {
-		if valid, err := s.valid(tx, link); err != nil {
-			return "", err
-		} else if !valid {
-			return "", errDeadLink
+func (s *SignIn) spendLink(ctx context.Context, code string) (session, error) {
+	link := s.linkKey(code)
+	return storage.Write(ctx, s.config.Store, []string{link}, func(tx storage.Tx) (session, error) {
+		if valid, err := s.valid(tx, link); !valid {
+			return session{}, cmp.Or(err, errDeadLink)
 		}
 		tx.Delete(link)
-		return s.issue(tx, sessionPrefix, SessionLifetime)
+		return s.openSession(tx)
 	})
 }
 
-// sessionKey returns the key of the session that a request names, which may not exist.
-func (s *SignIn) sessionKey(r *http.Request) (key string, named bool) {
+// presented returns the session that a request names, which may not exist.
+func (s *SignIn) presented(r *http.Request) (held session, named bool) {
 	cookie, err := r.Cookie(s.cookieName())
 	if err != nil {
-		return "", false
+		return held, false
 	}
-	return s.key(sessionPrefix, cookie.Value), true
+	held.cookie = cookie.Value
+	if !s.secure() {
+		held.originKey = originkey.Of(r)
+	}
+	return held, true
 }
 
 func (s *SignIn) hasSession(r *http.Request) bool {
-	key, named := s.sessionKey(r)
+	held, named := s.presented(r)
 	if !named {
 		return false
 	}
-	valid, err := storage.Read(r.Context(), s.config.Store, func(reader storage.Reader) (bool, error) { return s.valid(reader, key) })
+	valid, err := storage.Read(r.Context(), s.config.Store, func(reader storage.Reader) (bool, error) { return s.valid(reader, s.sessionKey(held)) })
 	if err != nil {
 		fault.Log(s.config.Logger, r, "the owner's session could not be checked", err)
 	}
@@ -98,12 +121,12 @@ func (s *SignIn) hasSession(r *http.Request) bool {
 }
 
 func (s *SignIn) closeSession(r *http.Request) error {
-	key, named := s.sessionKey(r)
+	held, named := s.presented(r)
 	if !named {
 		return nil
 	}
 	return s.config.Store.Update(r.Context(), nil, func(tx storage.Tx) error {
-		tx.Delete(key)
+		tx.Delete(s.sessionKey(held))
 		return nil
 	})
 }
@@ -111,20 +134,20 @@ func (s *SignIn) closeSession(r *http.Request) error {
 // cookieName differs by origin, since lines on two ports of one host share cookies.
 func (s *SignIn) cookieName() string {
 	name := "frontdesk-" + storage.Digest(s.origin.String())[:8]
-	if s.origin.Scheme == "https" {
+	if s.secure() {
 		return "__Host-" + name
 	}
 	return name
 }
 
-// setCookie hands the browser a session or, with an empty one, takes it back.
-func (s *SignIn) setCookie(w http.ResponseWriter, session string) {
+// setCookie hands the browser a session's cookie or, with an empty one, takes it back.
+func (s *SignIn) setCookie(w http.ResponseWriter, value string) {
 	cookie := http.Cookie{
-		Name: s.cookieName(), Value: session, MaxAge: int(SessionLifetime.Seconds()),
-		HttpOnly: true, Secure: s.origin.Scheme == "https",
+		Name: s.cookieName(), Value: value, MaxAge: int(SessionLifetime.Seconds()),
+		HttpOnly: true, Secure: s.secure(),
 		SameSite: http.SameSiteLaxMode, // the consent page is reached from other sites
 	}
-	if session == "" {
+	if value == "" {
 		cookie.MaxAge = -1
 	}
 	paths := []string{"/"}

@@ -1,6 +1,8 @@
 // Package signin signs in a line's owner, for hosts that have no sign-in of their
 // own. Programs send the owner token as a bearer token. A browser gets a session
-// cookie for that token, typed into a form, or for a single-use link.
+// cookie for that token, typed into a form, or for a single-use link. On http,
+// where browsers send a cookie to every port of its host, the session also needs a
+// key that only the line's own origin can hold.
 //
 // Start with [New], mount the result, and use [SignIn.Owner] as the line's
 // [adapters.Owner].
@@ -16,6 +18,7 @@ import (
 	"time"
 
 	"github.com/frontdesk/frontdesk/adapters"
+	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/internal/httpx"
 	"github.com/frontdesk/frontdesk/internal/origin"
 	"github.com/frontdesk/frontdesk/storage"
@@ -44,9 +47,9 @@ type Config struct {
 	// which says so.
 	Home string
 
-	// CookiePaths are the parts of an http site that get the session cookie. A
-	// cookie goes to every port of its host, so these keep it from the callbacks of
-	// agents on the same machine. Nil, like an https origin, is the whole site.
+	// CookiePaths are the parts of an http site that get the session cookie, and
+	// must cover each page that asks [SignIn.Owner]. They keep this half of a session
+	// from agents' callbacks on other ports. Nil, like an https origin, is the whole site.
 	CookiePaths []string
 
 	Proxies adapters.Proxies // nil trusts none
@@ -94,12 +97,15 @@ func (s *SignIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Owner is an [adapters.Owner]. It does not take a session cookie as proof for a
-// change that another site asked for.
+// change that another site asked for. A page that it refuses should redirect to
+// [Path], which sends a signed-in browser straight back with what was missing.
 func (s *SignIn) Owner(r *http.Request) (identity string, ok bool) {
 	if guess, bearer := httpx.Bearer(r); bearer {
 		ok, _ = s.token.try(s.config.Proxies.Address(r), guess)
 	} else {
-		ok = s.sameSite.Check(r) == nil && s.hasSession(r)
+		// A page whose address lacked the key would have forms that do not work.
+		keyless := !s.secure() && r.Method == http.MethodGet && originkey.InAddress(r) == ""
+		ok = !keyless && s.sameSite.Check(r) == nil && s.hasSession(r)
 	}
 	if !ok {
 		return "", false

@@ -68,7 +68,6 @@ func session(w *httptest.ResponseRecorder) []string {
 func TestASessionWorksOnEveryReplicaUntilItEnds(t *testing.T) {
 	for name, end := range map[string]func(fixture, []string) fixture{
 		"signing out": func(f fixture, cookie []string) fixture { f.do("POST", "/signout", "", cookie...); return f },
-		"a week":      func(f fixture, _ []string) fixture { f.clock.Advance(7 * 24 * time.Hour); return f },
 		"a new token": func(f fixture, _ []string) fixture { return f.replica(t, func(c *signin.Config) { c.Token = "new" }) },
 	} {
 		f := newFixture(t)
@@ -82,13 +81,54 @@ func TestASessionWorksOnEveryReplicaUntilItEnds(t *testing.T) {
 	}
 }
 
-func TestALinkWorksOnceWithinTenMinutes(t *testing.T) {
+func TestOnHTTPASessionNeedsItsCookieAndItsKey(t *testing.T) {
+	f := newFixture(t).replica(t, func(c *signin.Config) { c.Origin = "http://127.0.0.1:8787" })
+	signedIn, other := f.do("POST", "/signin", "token="+token), f.do("POST", "/signin", "token="+token)
+	cookie, home := session(signedIn), signedIn.Header().Get("Location")
+	fromHome := append(session(signedIn), "Referer", f.config.Origin+home)
+	reads := func(target string, headers ...string) bool {
+		_, ok := f.Owner(request("GET", target, "", headers...))
+		return ok
+	}
+	assert.False(t, f.admits(cookie...) || reads("/home", cookie...), "the cookie alone")
+	assert.False(t, reads(home), "the key alone")
+	assert.False(t, reads(home, session(other)...), "halves of two sessions")
+	assert.Empty(t, f.do("GET", "/signin", "", cookie...).Header().Get("Location"), "the cookie does not fetch the key")
+	assert.True(t, reads(home, cookie...) && f.admits(fromHome...))
+
+	assert.False(t, reads("/next?a=b", fromHome...), "a host's page is sent for the key")
+	assert.True(t, reads(f.do("GET", "/signin?next=/next%3Fa=b", "", fromHome...).Header().Get("Location"), cookie...))
+
+	f.do("POST", "/signout", "", fromHome...)
+	assert.False(t, reads(home, cookie...))
+}
+
+func TestLimitOfASessionIsAWeek(t *testing.T) {
+	f := newFixture(t)
+	cookie := session(f.do("POST", "/signin", "token="+token))
+	f.clock.Advance(7*24*time.Hour - time.Second)
+	assert.True(t, f.admits(cookie...))
+	f.clock.Advance(time.Second)
+	assert.False(t, f.admits(cookie...))
+}
+
+func TestLimitOfTheForm(t *testing.T) {
+	f, form := newFixture(t), "token="+token
+	form += strings.Repeat("+", 16<<10-len(form))
+	assert.Equal(t, http.StatusSeeOther, f.do("POST", "/signin", form).Code)
+	refused := f.do("POST", "/signin", form+"+")
+	assert.Equal(t, http.StatusRequestEntityTooLarge, refused.Code)
+	assert.Contains(t, refused.Body.String(), "16 KiB")
+}
+
+func TestLimitOfALinkIsOneUseInTenMinutes(t *testing.T) {
 	f := newFixture(t)
 	link, err := f.Link(t.Context())
 	require.NoError(t, err)
 	late, err := f.Link(t.Context())
 	require.NoError(t, err)
 
+	f.clock.Advance(10*time.Minute - time.Second)
 	assert.False(t, f.admits(session(f.do("HEAD", link, ""))...), "a preview does not spend it")
 	opened := f.do("GET", link, "")
 	assert.Equal(t, "/home", opened.Header().Get("Location"))
@@ -96,7 +136,7 @@ func TestALinkWorksOnceWithinTenMinutes(t *testing.T) {
 	assert.False(t, f.admits(session(f.do("GET", link, ""))...))
 	assert.Equal(t, "/home", f.do("GET", link, "", session(opened)...).Header().Get("Location"))
 
-	f.clock.Advance(10 * time.Minute)
+	f.clock.Advance(time.Second)
 	refused := f.do("GET", late, "")
 	assert.False(t, f.admits(session(refused)...))
 	assert.Contains(t, refused.Body.String(), "expired")
@@ -110,6 +150,20 @@ func TestTheWayBackStaysOnTheSite(t *testing.T) {
 	} {
 		assert.Equal(t, want, f.do("POST", "/signin?next="+url.QueryEscape(next), "token="+token).Header().Get("Location"), next)
 	}
+}
+
+// Whatever "next" says, the browser, and with it the session's key, stays on the line.
+func FuzzNext(f *testing.F) {
+	for _, next := range []string{"/consent?req=a#b", "//evil.example", `/\evil.example`, "/%2f/evil.example", "/.//evil.example", "/%", "/a?frontdesk-key=x"} {
+		f.Add(next)
+	}
+	f.Fuzz(func(t *testing.T, next string) {
+		line := newFixture(t).replica(t, func(c *signin.Config) { c.Origin = "http://line.example" })
+		signedIn := line.do("POST", "/signin?next="+url.QueryEscape(next), "token="+token)
+		location := signedIn.Header().Get("Location")
+		require.Regexp(t, `^/([^/\\\x00-\x20]|$)`, location)
+		assert.True(t, line.admits(append(session(signedIn), "Referer", "http://line.example"+location)...), location)
+	})
 }
 
 func TestWrongGuessesAreLimited(t *testing.T) {
@@ -128,12 +182,14 @@ func TestWrongGuessesAreLimited(t *testing.T) {
 	assert.True(t, f.admits("Authorization", "Bearer "+token))
 }
 
-func TestNobodyLocksOutALongToken(t *testing.T) {
-	f := newFixture(t).replica(t, func(c *signin.Config) { c.Token = strings.Repeat(token, 3) })
-	for range 50 {
-		f.admits("Authorization", "Bearer guess")
+func TestLimitFromWhichNobodyLocksOutAToken(t *testing.T) {
+	for length, admitted := range map[int]bool{31: false, 32: true} {
+		f := newFixture(t).replica(t, func(c *signin.Config) { c.Token = strings.Repeat("t", length) })
+		for range 50 {
+			f.admits("Authorization", "Bearer guess")
+		}
+		assert.Equal(t, admitted, f.admits("Authorization", "Bearer "+f.config.Token))
 	}
-	assert.True(t, f.admits("Authorization", "Bearer "+f.config.Token))
 }
 
 func TestAnUnsetTokenAdmitsNobody(t *testing.T) {

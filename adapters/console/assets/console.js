@@ -2,6 +2,7 @@
 // and the live list of waiting requests.
 "use strict";
 
+const address = location.href; // with the session's key, which the next script hides
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 function showLocalTimes(root) {
@@ -69,7 +70,7 @@ async function follow(live) {
     });
     let failed = false;
     try {
-      const response = await fetch(location.href, { headers: { "Frontdesk-Live": "1" }, signal: AbortSignal.timeout(15000) });
+      const response = await fetch(address, { headers: { "Frontdesk-Live": "1" }, signal: AbortSignal.timeout(15000) });
       const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
       failed = !fresh.getElementById("live");
       if (!failed) {

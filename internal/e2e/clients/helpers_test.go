@@ -120,9 +120,11 @@ func (l line) caller(receiptID string) string {
 
 var asForm = []string{"Content-Type", "application/x-www-form-urlencoded"}
 
-// session signs in through the form, and returns the cookie as a browser sends it.
-func (l line) session() *http.Cookie {
-	cookie, err := http.ParseSetCookie(l.Do("POST", "/signin", "token="+l.OwnerToken, asForm...).Header.Get("Set-Cookie"))
+// session signs in through the form, and returns the cookie as a browser sends it
+// and, on an http origin, the query that holds the session's key.
+func (l line) session() (cookie *http.Cookie, key url.Values) {
+	signedIn := l.Do("POST", "/signin", "token="+l.OwnerToken, asForm...)
+	cookie, err := http.ParseSetCookie(signedIn.Header.Get("Set-Cookie"))
 	require.NoError(l.t, err)
-	return &http.Cookie{Name: cookie.Name, Value: cookie.Value}
+	return &http.Cookie{Name: cookie.Name, Value: cookie.Value}, l.query(signedIn.Header.Get("Location"))
 }

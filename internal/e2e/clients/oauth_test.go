@@ -119,8 +119,8 @@ func TestNoSecretIsInTheDatabaseOrTheLogs(t *testing.T) {
 	l.call(message, bearer(second)...)
 	_, err = l.refresh(config, first)
 	require.Error(t, err)
-	session := l.session()
-	harness.Decode[struct{}](t, l.Do("GET", "/api/owner/grants", "", "Cookie", session.String()))
+	session, key := l.session()
+	harness.Decode[struct{}](t, l.Do("GET", "/api/owner/grants?"+key.Encode(), "", "Cookie", session.String()))
 	l.Kill() // leaves the write-ahead log as it is
 
 	written := l.Logs()
@@ -132,7 +132,7 @@ func TestNoSecretIsInTheDatabaseOrTheLogs(t *testing.T) {
 		written += string(content)
 	}
 	require.True(t, strings.Contains(written, config.ClientID), "the search sees what was stored")
-	for _, secret := range []string{code, first.AccessToken, first.RefreshToken, second.AccessToken, second.RefreshToken, l.OwnerToken, session.Value} {
+	for _, secret := range []string{code, first.AccessToken, first.RefreshToken, second.AccessToken, second.RefreshToken, l.OwnerToken, session.Value, key.Get("frontdesk-key")} {
 		assert.False(t, strings.Contains(written, secret[len(secret)-20:]), secret)
 	}
 }

@@ -55,8 +55,9 @@ func TestReplicasAgreeOnWhatIsSpentAndRevoked(t *testing.T) {
 		assert.Equal(t, map[int]int{200: 1, 401: 15}, race(replicas, mcpPath, body, signLine("acme-1", private, body)...))
 	}
 
-	cookie := []string{"Cookie", first.session().String()}
-	require.Equal(t, http.StatusOK, second.Do("GET", "/api/owner/keys", "", cookie...).Status)
-	second.Do("POST", "/signout", "", cookie...)
-	assert.Equal(t, http.StatusUnauthorized, first.Do("GET", "/api/owner/keys", "", cookie...).Status)
+	session, key := first.session()
+	cookie := []string{"Cookie", session.String()}
+	require.Equal(t, http.StatusOK, second.Do("GET", "/api/owner/keys?"+key.Encode(), "", cookie...).Status)
+	second.Do("POST", "/signout?"+key.Encode(), "", cookie...)
+	assert.Equal(t, http.StatusUnauthorized, first.Do("GET", "/api/owner/keys?"+key.Encode(), "", cookie...).Status)
 }

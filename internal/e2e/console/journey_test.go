@@ -34,6 +34,7 @@ func connect(t *testing.T, line *harness.Server) (authorizeURL string, token fun
 	codes := make(chan string, 1)
 	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Empty(t, r.Cookies(), "the owner's session must not reach the agent")
+		assert.NotContains(t, r.RequestURI+r.Referer(), "frontdesk-key")
 		if r.URL.Path == "/callback" {
 			codes <- r.FormValue("code")
 			fmt.Fprint(w, "Connected")
@@ -63,7 +64,7 @@ func TestANewOwnersFirstDay(t *testing.T) {
 	t.Log("sign in")
 	b.visit(line.URL + "/console")
 	b.look("sign-in")
-	b.load(chromedp.SendKeys(chromedp.CSS("[name=token]"), line.OwnerToken+kb.Enter))
+	b.signIn(line)
 	assert.Contains(t, b.read("#nothing"), "Nothing is waiting")
 	b.look("empty")
 

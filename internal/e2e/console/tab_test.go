@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -51,7 +52,7 @@ func run[T any](b tab, action chromedp.Action[T]) T {
 	return result
 }
 
-func (b tab) visit(url string) { b.t.Helper(); run(b, chromedp.Navigate(url)) }
+func (b tab) visit(url string) { b.t.Helper(); run(b, chromedp.Navigate(url)); b.arrive() }
 
 func (b tab) click(selector string) { b.t.Helper(); run(b, chromedp.Click(chromedp.CSS(selector))) }
 
@@ -65,14 +66,34 @@ func (b tab) choose(selector, value string) {
 	run(b, chromedp.SetValue(chromedp.CSS(selector), value))
 }
 
+// leaving marks a page as old, until the Back button restores it.
+const leaving = `addEventListener("pageshow", () => (window.left = false)), window.left = true`
+
+// arrive waits for a page that is new and is not on its way to another, and returns its status.
+// chromedp's own wait would end at a change of the address bar.
+func (b tab) arrive() (status int) {
+	b.t.Helper()
+	require.Eventually(b.t, func() bool {
+		status, _ = chromedp.Run(b.ctx, chromedp.Evaluate[int](`window.left || document.readyState !== "complete" || document.body.hidden
+			? 0 : performance.getEntriesByType("navigation")[0].responseStatus`)) // fails between two pages
+		return status != 0
+	}, browser.Patience, 10*time.Millisecond)
+	return status
+}
+
 // load does something that leads to another page, and waits for that page.
 func (b tab) load(action chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, browser.Patience)
-	defer cancel()
-	response, err := chromedp.RunResponse(ctx, action)
-	require.NoError(b.t, err)
-	require.Less(b.t, int(response.Status), http.StatusBadRequest, b.read("body"))
+	run(b, chromedp.Evaluate[bool](leaving))
+	run(b, action)
+	require.Less(b.t, b.arrive(), http.StatusBadRequest, b.read("body"))
+}
+
+// script is load for a line of JavaScript.
+func (b tab) script(line string) {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool](leaving+", "+line+", true"))
+	require.Equal(b.t, http.StatusOK, b.arrive())
 }
 
 // press follows a button or a link.
