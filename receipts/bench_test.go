@@ -22,6 +22,7 @@ import (
 
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage"
+	"github.com/frontdesk/frontdesk/storage/sqlite"
 )
 
 var benchSize = flag.Int("receipts", 20_000, "the length of the chain in benchmarks")
@@ -95,8 +96,15 @@ func bare(message []byte) cost {
 	return cost{min(circl.wall, standard.wall), min(circl.processor, standard.processor)}
 }
 
+// writeExport keeps the chain on disk, or what the runtime retains of it would count as the verifier's memory.
 func writeExport(b *testing.B, path string) (receipts.ExportCheck, []byte) {
-	l := newLine(b, *benchSize)
+	store, err := sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "line.db"))
+	require.NoError(b, err)
+	defer store.Close()
+	l := openLine(b, receipts.Config{Store: store, Key: keyFrom(b, 1)})
+	for len(l.ids) < *benchSize {
+		l.add(min(10_000, *benchSize-len(l.ids)))
+	}
 	file, err := os.Create(path)
 	require.NoError(b, err)
 	defer file.Close()

@@ -47,7 +47,7 @@ func (r keyring) checkSignature(signed Signed) error {
 	key, known := r.keys[signed.KeyID]
 	switch {
 	case !known:
-		return fmt.Errorf("%w: %q", ErrUnknownKey, signed.KeyID)
+		return fmt.Errorf("%w: %.40q", ErrUnknownKey, signed.KeyID)
 	case !signed.SignedBy(key):
 		return ErrBadSignature
 	}

@@ -1,7 +1,6 @@
 package icalendar
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -15,9 +14,6 @@ func parse(r io.Reader) (*schedule, error) {
 	content, err := textfile.Read(r, MaxSize>>20)
 	if err != nil {
 		return nil, err
-	}
-	if !bytes.ContainsRune(content, '\n') {
-		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 	}
 	p := parser{zones: newZones()}
 	if err := readComponents(content, p.take); err != nil {

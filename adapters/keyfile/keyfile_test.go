@@ -115,10 +115,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(copied, name), []byte(text), 0o644))
 	}
 
-	put("key.pem", "\ufeff"+strings.ReplaceAll(string(text), "\n", "\r\n"))
-	again, err := keyfile.LoadOrCreate(copied)
-	require.NoError(t, err)
-	assert.Equal(t, key.Public(), again.Public())
+	for _, lineEnd := range []string{"\r\n", "\r"} {
+		put("key.pem", "\ufeff"+strings.ReplaceAll(string(text), "\n", lineEnd))
+		again, err := keyfile.LoadOrCreate(copied)
+		require.NoError(t, err)
+		assert.Equal(t, key.Public(), again.Public())
+	}
 	assertMode(t, 0o600, filepath.Join(copied, "key.pem"))
 	put("token", "\ufeffsecret \r\n\r\n")
 	secret, err := keyfile.Secret(copied, "token")

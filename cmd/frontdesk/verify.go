@@ -63,8 +63,11 @@ func (c *verifyCmd) givenKeys(ctx context.Context) (keys receipts.JWKS, err erro
 		keys, err = lineclient.FetchKeys(ctx, c.JWKS, lineclient.Config{})
 	default:
 		var text []byte
-		if text, err = readSmallFile(c.JWKS); err == nil {
-			err = json.Unmarshal(text, &keys)
+		if text, err = readSmallFile(c.JWKS); err != nil {
+			return keys, err
+		}
+		if err := json.Unmarshal(text, &keys); err != nil {
+			return keys, fmt.Errorf("%s is not a key set in JSON: %w", c.JWKS, err)
 		}
 	}
 	if err == nil && len(keys.Keys) == 0 {

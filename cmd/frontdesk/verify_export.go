@@ -50,6 +50,8 @@ func (c *verifyCmd) verifyExport(ctx context.Context, std streams, keys receipts
 	switch failure, named := errors.AsType[*receipts.Failure](err); {
 	case named && c.JWKS == "" && failure.Position == 0 && errors.Is(err, receipts.ErrUnknownKey):
 		return fmt.Errorf("nothing was verified: %w; only the keys in %s were tried, so %s", err, keysFrom, needKeys)
+	case named && failure.Position == 0 && errors.Is(err, receipts.ErrMalformed):
+		return fmt.Errorf("nothing was verified: %w\nAn export has one whole receipt on each line, with no indentation and no array around them", err)
 	case errors.Is(err, receipts.ErrBreak):
 		reportExport(std.out, "Not intact, because of a break. Otherwise", report, keysFrom)
 	case named || errors.Is(err, receipts.ErrShortened) || errors.Is(err, receipts.ErrFork):

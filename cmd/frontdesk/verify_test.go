@@ -51,6 +51,9 @@ func TestVerifySaysWhatItCanConclude(t *testing.T) {
 		{1, "chain.jsonl", "nothing was verified"},
 		{1, "--jwks consistency.json chain.jsonl", "holds no keys"},
 		{1, "--jwks keys.json --checkpoint keys.json chain.jsonl", "a checkpoint is"},
+		{1, "--jwks keys.json keys.json", "one whole receipt on each line"},
+		{1, "--jwks checkpoint-7.txt chain.jsonl", "is not a key set"},
+		{1, "--jwks keys.json repeated-id.jsonl", "the same id"},
 		{1, "--jwks keys.json -", "no receipts"},
 	} {
 		expectRun(t, c.status, c.words, strings.Fields("verify "+c.args)...)

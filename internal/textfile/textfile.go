@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 
@@ -15,12 +16,16 @@ func UTF8(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Read returns all of r as [UTF8] does, unless r holds more than maxMiB.
+// Read returns all of r as [UTF8] does, unless r holds more than maxMiB. If its
+// lines end in a carriage return alone, they end in a line feed instead.
 func Read(r io.Reader, maxMiB int64) ([]byte, error) {
 	limited := &io.LimitedReader{R: r, N: maxMiB<<20 + 1}
 	text, err := io.ReadAll(UTF8(limited))
 	if limited.N == 0 {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxMiB)
+	}
+	if !bytes.ContainsRune(text, '\n') {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return text, err
 }
