@@ -45,7 +45,7 @@ func newFixture(t testing.TB, key signed.Key, host callerauth.Hook) *fixture {
 	require.NoError(t, err)
 
 	f := &fixture{now: clock.Now().Unix(), private: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}
-	key.ID, key.JWK = "acme-1", signed.NewJWK(f.private.Public().(ed25519.PublicKey))
+	key.ID, key.JWK = "acme-1", receipts.NewJWK(f.private.Public().(ed25519.PublicKey))
 	f.key, err = keys.Trust(t.Context(), "ada", key)
 	require.NoError(t, err)
 	f.Authenticator, err = callerauth.New(callerauth.Config{Origin: site, Keys: keys, Host: host})

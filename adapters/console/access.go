@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/frontdesk/frontdesk/agentline/oauth"
 	"github.com/frontdesk/frontdesk/agentline/signed"
 	"github.com/frontdesk/frontdesk/feedback"
@@ -72,13 +70,9 @@ func listInto[T any](r *request, parameter string, load func(context.Context, st
 }
 
 func (c *console) trustKey(r *request) error {
-	key := signed.Key{ID: r.field("id"), Vendor: r.field("vendor")}
-	if err := json.Unmarshal([]byte(r.field("jwk")), &key.JWK); err != nil {
-		if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.Err != nil {
-			err = semantic.Err
-		}
-		return mistakef("that is not a public key in JWK form: %v", err)
+	jwk, err := signed.ParseJWK([]byte(r.field("jwk")))
+	if err == nil {
+		_, err = c.Keys.Trust(r.Context(), r.owner, signed.Key{ID: r.field("id"), Vendor: r.field("vendor"), JWK: jwk})
 	}
-	_, err := c.Keys.Trust(r.Context(), r.owner, key)
 	return r.done(err, "/access", "Requests signed with that key now count as verified.")
 }

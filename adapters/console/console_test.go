@@ -21,8 +21,8 @@ import (
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/alerts"
 	"github.com/frontdesk/frontdesk/agentline/bridge"
-	"github.com/frontdesk/frontdesk/agentline/signed"
 	"github.com/frontdesk/frontdesk/feedback"
+	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage"
 	"github.com/frontdesk/frontdesk/storage/memory"
 )
@@ -194,8 +194,8 @@ func TestAccessIsGivenAndRevoked(t *testing.T) {
 	consent := d.consent("Assistant")
 	assert.Contains(t, d.get("").html, "/consent?req="+consent.ID)
 	must(d.OAuth.Approve(t.Context(), "admin", consent.ID, ""))
-	assert.Contains(t, d.post("/access/keys", "jwk", "ssh-ed25519 AAAA").text(), "not a public key")
-	d.post("/access/keys", "id", "https://operator.example/keys/a+b", "jwk", string(must(json.Marshal(signed.NewJWK(publicKey())))))
+	assert.Contains(t, d.post("/access/keys", "jwk", "ssh-ed25519 AAAA").text(), "must be a JSON object")
+	d.post("/access/keys", "id", "https://operator.example/keys/a+b", "jwk", string(must(json.Marshal(receipts.NewJWK(publicKey())))))
 	secret := d.post("/access/feedback-keys", "scope", "submit").find(`id="secret">([^<]*)`)
 	must(d.Feedback.Authenticate(t.Context(), secret))
 

@@ -16,6 +16,7 @@ import (
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/bridge"
 	"github.com/frontdesk/frontdesk/agentline/signed"
+	"github.com/frontdesk/frontdesk/receipts"
 )
 
 const hostile = "\"><img src=x><a href=javascript:x>\u202e\x1b"
@@ -32,7 +33,7 @@ func (d *desk) fill(words string) (waiting agentline.Task) {
 	d.call(partner, bridge.ProposePlan, with(`{"changes":[{"operation":"reprice","rows":["a"],"values":{"price":WORDS}}]}`))
 	d.consent(words)
 	must(d.OAuth.Approve(d.t.Context(), "admin", d.consent(words).ID, "acme"))
-	must(d.Keys.Trust(d.t.Context(), "admin", signed.Key{JWK: signed.NewJWK(publicKey())}))
+	must(d.Keys.Trust(d.t.Context(), "admin", signed.Key{JWK: receipts.NewJWK(publicKey())}))
 	d.report(words + " 1")
 	d.report(words + " 2")
 	return d.call(caller, agentline.ProposeMeeting, booking)

@@ -30,13 +30,13 @@ type Signer struct {
 }
 
 // JWK is the public key for a line's owner to trust.
-func (s *Signer) JWK() signed.JWK {
+func (s *Signer) JWK() receipts.JWK {
 	public := s.Key.Public()
-	return signed.JWK{KeyType: public.KeyType, Curve: public.Curve, X: public.X}
+	return receipts.JWK{KeyType: public.KeyType, Curve: public.Curve, X: public.X}
 }
 
 func (s *Signer) sign(ctx context.Context, w *wire, request *http.Request, body []byte) error {
-	id, created := cmp.Or(s.ID, s.JWK().Thumbprint()), w.now().Unix()
+	id, created := cmp.Or(s.ID, signed.Thumbprint(s.JWK())), w.now().Unix()
 	if s.LineScheme {
 		signature, err := s.Key.Sign(ctx, fmt.Appendf(nil, "%d.%s", created, body))
 		request.Header.Set("Signature-Agent", id)

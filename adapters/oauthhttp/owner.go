@@ -3,6 +3,8 @@ package oauthhttp
 import (
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/frontdesk/frontdesk/adapters"
 	"github.com/frontdesk/frontdesk/adapters/internal/ownerhttp"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
@@ -16,6 +18,12 @@ type consentDecision struct {
 
 type consentAnswer struct {
 	Redirect string `json:"redirect"`
+}
+
+// keyRequest leaves the JWK unread, since it alone may have unknown members.
+type keyRequest struct {
+	signed.Key
+	JWK jsontext.Value `json:"jwk"`
 }
 
 func (h *handler) ownerAPI() adapters.Handler {
@@ -62,11 +70,14 @@ func (h *handler) keyRoutes(api *ownerhttp.API) {
 		return h.Keys.List(r.Context(), page)
 	})
 	ownerhttp.Route(api, http.MethodPost, "/keys", http.StatusCreated, func(r ownerhttp.Request) (signed.Key, error) {
-		key, err := ownerhttp.Body[signed.Key](r)
-		if err != nil {
-			return key, err
+		asked, err := ownerhttp.Body[keyRequest](r)
+		if err == nil {
+			asked.Key.JWK, err = signed.ParseJWK(asked.JWK)
 		}
-		return h.Keys.Trust(r.Context(), r.Owner, key)
+		if err != nil {
+			return signed.Key{}, err
+		}
+		return h.Keys.Trust(r.Context(), r.Owner, asked.Key)
 	})
 	ownerhttp.Route(api, http.MethodDelete, "/keys/{id}", http.StatusOK, func(r ownerhttp.Request) (signed.Key, error) {
 		return h.Keys.Drop(r.Context(), r.Owner, r.PathValue("id"))

@@ -11,51 +11,38 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/frontdesk/frontdesk/internal/canonical"
+	"github.com/frontdesk/frontdesk/receipts"
 )
 
-// JWK is an operator's Ed25519 public key, as RFC 8037 writes it.
-type JWK struct {
-	KeyType string `json:"kty"`
-	Curve   string `json:"crv"`
-	X       string `json:"x"`
-	KeyID   string `json:"kid,omitzero"`
-}
-
-// NewJWK describes a 32-byte Ed25519 public key.
-func NewJWK(public []byte) JWK {
-	return JWK{KeyType: "OKP", Curve: "Ed25519", X: base64.RawURLEncoding.EncodeToString(public)}
-}
-
-// UnmarshalJSON ignores members that it does not know, as RFC 7517 asks, but
-// refuses a private key.
-func (j *JWK) UnmarshalJSON(data []byte) error {
-	type members JWK
+// ParseJWK reads an operator's public key (RFC 8037). It ignores members that it
+// does not know, as RFC 7517 asks, but refuses a private key. An error matches
+// [ErrInvalidKey].
+func ParseJWK(data []byte) (receipts.JWK, error) {
 	var key struct {
-		members
+		receipts.JWK
 		Private jsontext.Value `json:"d"`
 	}
 	if json.Unmarshal(data, &key) != nil {
-		return invalidf("a JWK is an object with the strings kty, crv and x")
+		return receipts.JWK{}, invalidf("jwk must be a JSON object with the strings kty, crv and x")
 	}
 	if key.Private != nil {
-		return invalidf("this is a private key; give only its public half, without d")
+		return receipts.JWK{}, invalidf("this is a private key; give only its public half, without d")
 	}
-	*j = JWK(key.members)
-	return nil
+	return key.JWK, nil
 }
 
-// Thumbprint is the key's name in Web Bot Auth (RFC 7638).
-func (j JWK) Thumbprint() string {
-	return canonical.Hash([]byte(`{"crv":"Ed25519","kty":"OKP","x":"` + j.X + `"}`))
+// Thumbprint is an Ed25519 key's name in Web Bot Auth (RFC 7638).
+func Thumbprint(key receipts.JWK) string {
+	return canonical.Hash([]byte(`{"crv":"Ed25519","kty":"OKP","x":"` + key.X + `"}`))
 }
 
-func (j JWK) publicKey() (ed25519.PublicKey, error) {
-	if j.KeyType != "OKP" || j.Curve != "Ed25519" {
+func publicKey(key receipts.JWK) (ed25519.PublicKey, error) {
+	if key.KeyType != "OKP" || key.Curve != "Ed25519" {
 		return nil, invalidf(`jwk must have kty "OKP" and crv "Ed25519"`)
 	}
 	// One spelling, so that one key has one thumbprint.
-	public, err := base64.RawURLEncoding.DecodeString(j.X)
-	if err != nil || len(public) != ed25519.PublicKeySize || NewJWK(public).X != j.X {
+	public, err := base64.RawURLEncoding.DecodeString(key.X)
+	if err != nil || len(public) != ed25519.PublicKeySize || base64.RawURLEncoding.EncodeToString(public) != key.X {
 		return nil, invalidf("jwk.x must be 32 bytes in unpadded base64url")
 	}
 	return public, nil

@@ -41,9 +41,9 @@ var (
 // Key is an operator's key that the owner trusts.
 type Key struct {
 	// ID is the caller's identity. Empty is the JWK's kid, or else its thumbprint.
-	ID     string `json:"id"`
-	JWK    JWK    `json:"jwk"`
-	Vendor string `json:"vendor,omitzero"` // what the mandate knows the operator by
+	ID     string       `json:"id"`
+	JWK    receipts.JWK `json:"jwk"`
+	Vendor string       `json:"vendor,omitzero"` // what the mandate knows the operator by
 
 	// AllowUnsignedBody takes an RFC 9421 signature as proof although it does not
 	// cover the body. Whoever sees such a request first can swap its body.
@@ -64,7 +64,7 @@ func (k Key) identity() agentline.Identity {
 }
 
 func (k Key) check() error {
-	public, err := k.JWK.publicKey()
+	public, err := publicKey(k.JWK)
 	switch {
 	case err != nil:
 		return err
@@ -88,7 +88,7 @@ func nameKey(name string) string { return namePrefix + storage.Digest(name) }
 
 // Trust makes callers that sign with key verified, and returns it as stored.
 func (k *Keys) Trust(ctx context.Context, owner string, key Key) (Key, error) {
-	key.Thumbprint, key.CreatedAt = key.JWK.Thumbprint(), k.config.Now().UTC()
+	key.Thumbprint, key.CreatedAt = Thumbprint(key.JWK), k.config.Now().UTC()
 	key.ID, key.Vendor = cmp.Or(key.ID, key.JWK.KeyID, key.Thumbprint), strings.TrimSpace(key.Vendor)
 	if err := key.check(); err != nil {
 		return Key{}, err

@@ -87,7 +87,7 @@ func (k *Keys) Verify(ctx context.Context, key Key, signature Signature) (agentl
 
 func check(key Key, signature Signature, now time.Time) error {
 	now = now.Truncate(time.Second) // a signature's times are whole seconds
-	public, err := key.JWK.publicKey()
+	public, err := publicKey(key.JWK)
 	switch {
 	case err != nil:
 		return err

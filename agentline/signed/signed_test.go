@@ -3,6 +3,7 @@ package signed_test
 import (
 	"context"
 	"crypto/ed25519"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -39,7 +41,7 @@ func newFixture(t *testing.T) *fixture {
 	require.NoError(t, err)
 	f.Keys, err = signed.New(f.config)
 	require.NoError(t, err)
-	f.key, err = f.Trust(t.Context(), "ada", signed.Key{ID: "acme-1", JWK: signed.NewJWK(public), Vendor: "acme"})
+	f.key, err = f.Trust(t.Context(), "ada", signed.Key{ID: "acme-1", JWK: receipts.NewJWK(public), Vendor: "acme"})
 	require.NoError(t, err)
 	f.private = private
 	return f
@@ -51,9 +53,9 @@ func (f *fixture) sign(offset time.Duration) signed.Signature {
 	return signed.Signature{Message: message, Value: ed25519.Sign(f.private, message), Created: created, CoversBody: true}
 }
 
-func freshJWK() signed.JWK {
+func freshJWK() receipts.JWK {
 	public, _, _ := ed25519.GenerateKey(nil)
-	return signed.NewJWK(public)
+	return receipts.NewJWK(public)
 }
 
 func TestASignatureIsAcceptedOnceForAsLongAsItIsFresh(t *testing.T) {
@@ -79,7 +81,7 @@ func TestASignatureIsAcceptedOnceForAsLongAsItIsFresh(t *testing.T) {
 	assert.ErrorContains(t, err, "already used")
 }
 
-func TestSignaturesThatAreRefusedAreNotSpent(t *testing.T) {
+func TestSignaturesPastATimeLimitOrAlteredAreRefusedAndNotSpent(t *testing.T) {
 	f := newFixture(t)
 	altered, expired := f.sign(0), f.sign(0)
 	altered.Message, expired.Expires = []byte("another"), f.clock.Now().Add(-time.Second)
@@ -91,7 +93,7 @@ func TestSignaturesThatAreRefusedAreNotSpent(t *testing.T) {
 		assert.ErrorIs(t, err, agentline.ErrUnauthenticated)
 		assert.ErrorContains(t, err, cause)
 	}
-	for _, offset := range []time.Duration{0, -signed.Window} {
+	for _, offset := range []time.Duration{0, -signed.Window, signed.Window} {
 		_, err := f.Verify(t.Context(), f.key, f.sign(offset))
 		assert.NoError(t, err)
 	}
@@ -130,9 +132,9 @@ func TestADroppedKeyIsGoneUnderBothNames(t *testing.T) {
 
 func TestKeysThatCannotBeTrusted(t *testing.T) {
 	f := newFixture(t)
-	point := func(text string) signed.JWK {
+	point := func(text string) receipts.JWK {
 		public, _ := hex.DecodeString(text)
-		return signed.NewJWK(public)
+		return receipts.NewJWK(public)
 	}
 	padded := freshJWK()
 	padded.X += "="
@@ -146,7 +148,6 @@ func TestKeysThatCannotBeTrusted(t *testing.T) {
 		{signed.Key{ID: "oauth:pbk_x", JWK: freshJWK()}, "another kind"},
 		{signed.Key{ID: "host:7", JWK: freshJWK()}, "another kind"},
 		{signed.Key{ID: "..", JWK: freshJWK()}, "id must"},
-		{signed.Key{JWK: freshJWK(), Vendor: strings.Repeat("v", 65)}, "vendor"},
 		{signed.Key{}, "OKP"},
 		{signed.Key{JWK: padded}, "unpadded"},
 		{signed.Key{JWK: point("00")}, "32 bytes"},
@@ -163,12 +164,52 @@ func TestKeysThatCannotBeTrusted(t *testing.T) {
 
 func TestAJWKIsReadAsTheRFCsWriteIt(t *testing.T) {
 	const members = `"kty":"OKP","crv":"Ed25519","x":"11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"` // RFC 8037 appendix A
-	var jwk signed.JWK
-	require.NoError(t, json.Unmarshal([]byte(`{`+members+`,"key_ops":["verify"]}`), &jwk, json.RejectUnknownMembers(true)))
+	jwk, err := signed.ParseJWK([]byte(`{` + members + `,"key_ops":["verify"]}`))
+	require.NoError(t, err)
 	key, err := newFixture(t).Trust(t.Context(), "ada", signed.Key{JWK: jwk})
 	require.NoError(t, err)
 	assert.Equal(t, "kPrK_qmxVWaYVA9wwBF6Iuo3vVzz7TxHCTwXBygrS4k", key.ID)
-	assert.ErrorContains(t, json.Unmarshal([]byte(`{`+members+`,"d":"x"}`), &jwk), "private key")
+	stored, err := json.Marshal(key.JWK)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{`+members+`}`, string(stored))
+	_, err = signed.ParseJWK([]byte(`{` + members + `,"d":"x"}`))
+	assert.ErrorContains(t, err, "private key")
+}
+
+// A key is refused with a reason, or else it has no private half and only one name.
+func FuzzParseJWK(f *testing.F) {
+	const members = `"kty":"OKP","crv":"Ed25519","x":"11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"`
+	for _, more := range []string{``, `,"d":null`, `,"kid":"a","use":"sig"`, `,"x":""`} {
+		f.Add(`{` + members + more + `}`)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		jwk, err := signed.ParseJWK([]byte(text))
+		var key signed.Key
+		if err == nil {
+			key, err = newFixture(t).Trust(t.Context(), "ada", signed.Key{ID: "new", JWK: jwk})
+		}
+		if err != nil {
+			require.ErrorIs(t, err, signed.ErrInvalidKey)
+			return
+		}
+		var given map[string]jsontext.Value
+		require.NoError(t, json.Unmarshal([]byte(text), &given))
+		assert.NotContains(t, given, "d")
+		public, err := base64.RawURLEncoding.DecodeString(jwk.X)
+		require.NoError(t, err)
+		assert.Equal(t, signed.Thumbprint(receipts.NewJWK(public)), key.Thumbprint)
+	})
+}
+
+func TestLimitsOfAKeysIDAndVendor(t *testing.T) {
+	f := newFixture(t)
+	trust := func(id, vendor int) error {
+		_, err := f.Trust(t.Context(), "ada", signed.Key{ID: strings.Repeat("i", id), Vendor: strings.Repeat("é", vendor), JWK: freshJWK()})
+		return err
+	}
+	assert.ErrorContains(t, trust(129, 64), "at most 128")
+	assert.ErrorContains(t, trust(128, 65), "at most 64")
+	assert.NoError(t, trust(128, 64))
 }
 
 func Example() {
@@ -178,7 +219,7 @@ func Example() {
 	keys, _ := signed.New(signed.Config{Store: store, Chain: chain})
 
 	public, private, _ := ed25519.GenerateKey(nil)
-	key, _ := keys.Trust(ctx, "owner", signed.Key{ID: "acme-1", JWK: signed.NewJWK(public)})
+	key, _ := keys.Trust(ctx, "owner", signed.Key{ID: "acme-1", JWK: receipts.NewJWK(public)})
 
 	now := time.Now()
 	message := fmt.Appendf(nil, "%d.{}", now.Unix())

@@ -94,7 +94,7 @@ func catalogue() waypoint.Config {
 func (s *site) trustOperator() error {
 	public, private, err := ed25519.GenerateKey(nil)
 	if s.operator = private; err == nil {
-		_, err = s.Keys.Trust(s.ctx, "owner", signed.Key{ID: "operator", JWK: signed.NewJWK(public)})
+		_, err = s.Keys.Trust(s.ctx, "owner", signed.Key{ID: "operator", JWK: receipts.NewJWK(public)})
 	}
 	return err
 }

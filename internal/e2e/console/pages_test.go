@@ -104,7 +104,7 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	}
 
 	fileReports(ctx, desk.Feedback, clock)
-	must(desk.Keys.Trust(ctx, "owner", signed.Key{ID: "support-desk", Vendor: "acme", JWK: signed.JWK{KeyType: "OKP", Curve: "Ed25519", X: must(desk.Receipts.JWKS(ctx)).Keys[0].X}}))
+	must(desk.Keys.Trust(ctx, "owner", signed.Key{ID: "support-desk", Vendor: "acme", JWK: must(receipts.GenerateKey(nil)).Public()}))
 	_, _, err := desk.Feedback.CreateKey(ctx, "owner", feedback.Access{Scope: feedback.Submit, Project: "storefront"})
 	require.NoError(t, err)
 	support := agentline.Caller{Identity: agentline.Identity{ID: "support-desk", Vendor: "acme"}, Claims: agentline.Claims{Name: "Support agent", OnBehalfOf: "A customer"}}
