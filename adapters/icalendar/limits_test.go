@@ -17,6 +17,17 @@ import (
 	"github.com/frontdesk/frontdesk/agentline"
 )
 
+func zonesWith(rule string) func(n int) string {
+	return func(n int) string {
+		var zones strings.Builder
+		for i := range n {
+			fmt.Fprintf(&zones, "BEGIN:VTIMEZONE|TZID:z%d|BEGIN:STANDARD|DTSTART:19700101T000000|%sTZOFFSETFROM:+0100|TZOFFSETTO:+0100|END:STANDARD|END:VTIMEZONE|", i, rule)
+			fmt.Fprintf(&zones, "BEGIN:VEVENT|DTSTART;TZID=z%d:20270302T090000|END:VEVENT|", i)
+		}
+		return zones.String()
+	}
+}
+
 func TestLimits(t *testing.T) {
 	const start = "DTSTART:20270302T090000Z|DURATION:PT1H"
 	for cause, test := range map[string]struct {
@@ -38,14 +49,9 @@ func TestLimits(t *testing.T) {
 		"20 million steps": {2, func(n int) string {
 			return start + strings.Repeat("|RRULE:FREQ=DAILY;BYMONTHDAY=30;BYMONTH=2"+strings.Repeat(",2", 46), n)
 		}},
-		"1000 time zones": {1000, func(n int) string {
-			var zones strings.Builder
-			for i := range n {
-				fmt.Fprintf(&zones, "BEGIN:VTIMEZONE|TZID:z%d|BEGIN:STANDARD|DTSTART:19700101T000000|TZOFFSETFROM:+0100|TZOFFSETTO:+0100|END:STANDARD|END:VTIMEZONE|", i)
-				fmt.Fprintf(&zones, "BEGIN:VEVENT|DTSTART;TZID=z%d:20270302T090000|END:VEVENT|", i)
-			}
-			return zones.String()
-		}},
+		"1000 time zones": {1000, zonesWith("")},
+		// Each is followed for 230 years, with a weight of 100.
+		"100 million steps": {11, zonesWith("RRULE:FREQ=YEARLY;BYMONTH=1" + strings.Repeat(",1", 98) + "|")},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			ask := func(n int) error {

@@ -22,7 +22,7 @@ type schedule struct {
 }
 
 func (s *schedule) busy(ctx context.Context, span agentline.Interval) ([]agentline.Interval, error) {
-	q := query{span: span, owner: zoneOf(span.Start.Location())}
+	q := query{span: span, owner: zoneOf(span.Start.Location()), budget: budget{maxSteps: questionSteps}}
 	for _, stated := range s.covers {
 		gaps := stated.gaps(span, q.owner)
 		if len(gaps) == 1 && gaps[0].Start.Equal(span.Start) && gaps[0].End.Equal(span.End) {

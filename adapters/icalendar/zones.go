@@ -50,7 +50,9 @@ type zones struct {
 	budget
 }
 
-func newZones() *zones { return &zones{defined: map[string][]properties{}, used: map[string]*zone{}} }
+func newZones() *zones {
+	return &zones{defined: map[string][]properties{}, used: map[string]*zone{}, budget: budget{maxSteps: zoneSteps}}
+}
 
 func (z *zones) define(name string, observances []properties) {
 	z.defined[strings.Trim(name, `"`)] = observances
