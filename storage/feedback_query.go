@@ -1,5 +1,11 @@
 package storage
 
+import (
+	"crypto/sha256"
+	"fmt"
+	"unicode/utf8"
+)
+
 // FeedbackFilter selects the rows that meet all its conditions. A zero field is
 // no condition. Strings are compared as bytes, and need not be valid UTF-8.
 type FeedbackFilter struct {
@@ -92,7 +98,7 @@ type FeedbackCount struct {
 
 // FeedbackGroup counts the rows that share a value for each dimension.
 type FeedbackGroup struct {
-	Keys []string // in the order of By; a schema version is in decimal
+	Keys []string // in the order of By; a schema version is in decimal, and a kind abridged
 	FeedbackCount
 }
 
@@ -100,7 +106,20 @@ type FeedbackGroup struct {
 type FeedbackRecurrence struct {
 	ContentHash            [32]byte
 	Count, FirstID, LastID int64
-	Summary, Kind, Project string // of the row LastID
+	Summary, Kind, Project string // of the row LastID, with the kind abridged
+}
+
+// Abridge names a text in stats. One of over 64 KiB ends in a digest instead of
+// its rest, so that memory stays bounded and different texts keep different names.
+func Abridge(text string) string {
+	end := 64 << 10
+	if len(text) <= end {
+		return text
+	}
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return fmt.Sprintf("%s…%x", text[:end], sha256.Sum256([]byte(text)))
 }
 
 // FeedbackDay counts the rows of one day in UTC.

@@ -68,7 +68,7 @@ func (t *feedbackTable) Stats(ctx context.Context, query storage.FeedbackStatsQu
 			same := entry(hashes, row.ContentHash)
 			*same = storage.FeedbackRecurrence{
 				ContentHash: row.ContentHash, Count: same.Count + 1, FirstID: cmp.Or(same.FirstID, row.ID), LastID: row.ID,
-				Summary: row.Summary, Kind: row.Kind, Project: row.Project,
+				Summary: row.Summary, Kind: storage.Abridge(row.Kind), Project: row.Project,
 			}
 		}
 		if at := timeOf(&query.Filter, row); query.Days && at != 0 {
@@ -105,7 +105,7 @@ func valueOf(dimension storage.FeedbackDimension, row *storage.FeedbackRow) (val
 	var derived *string
 	switch dimension {
 	case storage.ByKind:
-		value = row.Kind
+		value = storage.Abridge(row.Kind)
 	case storage.BySchemaVersion:
 		value = strconv.FormatInt(row.SchemaVersion, 10)
 	case storage.ByMachine:

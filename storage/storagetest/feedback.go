@@ -29,6 +29,7 @@ func RunFeedback(t *testing.T, open func(*testing.T) storage.FeedbackStore) {
 		"a reader that follows ids misses none":  feedbackRig.commitsInOrder,
 		"a stalled scan holds nobody up":         feedbackRig.scansASnapshot,
 		"aggregates":                             feedbackRig.aggregates,
+		"a long kind is abridged in stats":       feedbackRig.abridgesKinds,
 		"any query is answered as in memory":     feedbackRig.agreesWithMemory,
 	} {
 		t.Run(name, func(t *testing.T) { test(feedbackRig{t, open(t).Feedback()}) })

@@ -1,7 +1,9 @@
 package storagetest
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 
@@ -28,6 +30,20 @@ func (r feedbackRig) clusters(query storage.FeedbackClusterQuery) []storage.Feed
 }
 
 func nilIfEmpty[T any](items []T) []T { return append([]T(nil), items...) }
+
+func (r feedbackRig) abridgesKinds() {
+	longest := strings.Repeat("k", 64<<10)
+	rows := []storage.FeedbackRow{feedbackRow(1), feedbackRow(2), feedbackRow(3)}
+	rows[0].Kind, rows[1].Kind = longest, longest[1:]+"é"
+	rows[2].Kind, rows[2].ContentHash = rows[1].Kind, rows[1].ContentHash
+	r.insert(rows...)
+	stats, err := r.table.Stats(r.Context(), storage.FeedbackStatsQuery{By: []storage.FeedbackDimension{storage.ByKind}, MaxGroups: 2, MaxRecurring: 1})
+	require.NoError(r, err)
+	require.Len(r, stats.Groups, 2)
+	require.Len(r, stats.Recurring, 1)
+	abridged := fmt.Sprintf("%s…%x", longest[1:], sha256.Sum256([]byte(rows[1].Kind)))
+	assert.Equal(r, []string{abridged, longest, abridged}, []string{stats.Groups[0].Keys[0], stats.Groups[1].Keys[0], stats.Recurring[0].Kind})
+}
 
 func (r feedbackRig) aggregates() {
 	noon, day := feedbackNoon(), storage.InstantsPerDay

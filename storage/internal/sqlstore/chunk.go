@@ -18,6 +18,8 @@ type label [16]byte
 
 func labelOf(value driver.Value) (l label) {
 	switch v := value.(type) {
+	case label:
+		return v
 	case int64:
 		binary.BigEndian.PutUint64(l[:], uint64(v))
 	case []byte:

@@ -81,9 +81,16 @@ func selectFacts(columns []column) string {
 	return statement + from + ` WHERE f.namespace = ? AND f.id`
 }
 
+// collect keeps rows of facts. A text may be megabytes long, so its label takes its place.
 func collect(rows *[]Row) func(Row) error {
 	return func(row Row) error {
-		*rows = append(*rows, slices.Clone(row))
+		facts := slices.Clone(row)
+		for i, value := range facts {
+			if text, isText := value.([]byte); isText && len(text) > 0 {
+				facts[i] = labelOf(value)
+			}
+		}
+		*rows = append(*rows, facts)
 		return nil
 	}
 }

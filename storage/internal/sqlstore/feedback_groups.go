@@ -126,6 +126,8 @@ func (g *grouping) values(in inbox, dimension int, groups []groupCount) (map[uin
 		text := row.Text(1)
 		if n, isNumber := row[1].(int64); isNumber {
 			text = strconv.FormatInt(n, 10)
+		} else if g.columns[dimension].name == string(storage.ByKind) {
+			text = storage.Abridge(text)
 		}
 		values[g.numbers[labelOf(row[1])]] = text
 		return nil

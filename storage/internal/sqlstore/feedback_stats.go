@@ -118,7 +118,7 @@ func (f families) top(in inbox, matching selection, limit int) ([]storage.Feedba
 	return top, in.rows(slices.Sorted(maps.Keys(ranks)), storage.WithoutPayload, func(row storage.FeedbackRow) error {
 		r := all[ranks[row.ID]]
 		top[ranks[row.ID]] = storage.FeedbackRecurrence{
-			ContentHash: row.ContentHash, Count: r.count, FirstID: r.first, LastID: r.last, Summary: row.Summary, Kind: row.Kind, Project: row.Project,
+			ContentHash: row.ContentHash, Count: r.count, FirstID: r.first, LastID: r.last, Summary: row.Summary, Kind: storage.Abridge(row.Kind), Project: row.Project,
 		}
 		return nil
 	})

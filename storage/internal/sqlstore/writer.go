@@ -169,7 +169,7 @@ func (w *writer) commit(jobs []*job) {
 		} else if err != nil {
 			j.err = err
 		}
-		j.answered = true
+		j.answered, j.run = true, nil // or an idle writer would keep all that it refers to
 		close(j.done)
 	}
 }
