@@ -7,6 +7,7 @@ package callerauth
 import (
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
@@ -26,7 +27,8 @@ type Config struct {
 // Hook lets a host's own identity system verify a caller. It is asked about each
 // request that carries neither a token of the line nor a signature that verifies
 // it. The request's body has been read into body, and a request that a browser
-// sent from another site comes without its cookies.
+// sent from another site comes without what the browser adds by itself: cookies,
+// HTTP authentication such as Basic, and a client certificate.
 //
 // It returns the zero Subject for a caller that it does not know. An error that
 // matches [agentline.ErrUnauthenticated] is a 401 whose text the caller reads;
@@ -101,15 +103,30 @@ func (a *Authenticator) byHost(r *http.Request, body []byte) (agentline.Identity
 		return agentline.Identity{}, nil
 	}
 	if a.sameSite.Check(r) != nil {
-		// The line answers any site, and a cookie would let that site act as its visitor.
-		r = r.Clone(r.Context())
-		r.Header.Del("Cookie")
+		r = withoutAmbientCredentials(r)
 	}
 	subject, err := a.config.Host(r, body)
 	if subject.ID == "" || err != nil {
 		return agentline.Identity{}, err
 	}
 	return agentline.Identity{ID: "host:" + subject.ID, Name: subject.Name, Vendor: subject.Vendor}, nil
+}
+
+// withoutAmbientCredentials drops what a browser adds by itself. The line answers
+// any site, and these would let that site act as its visitor.
+func withoutAmbientCredentials(r *http.Request) *http.Request {
+	r = r.Clone(r.Context())
+	r.Header.Del("Cookie")
+	switch scheme, _, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.ToLower(scheme) {
+	case "basic", "digest", "negotiate", "ntlm":
+		r.Header.Del("Authorization")
+	}
+	if r.TLS != nil {
+		state := *r.TLS
+		state.PeerCertificates, state.VerifiedChains = nil, nil
+		r.TLS = &state
+	}
+	return r
 }
 
 func refusef(format string, args ...any) error {

@@ -2,11 +2,13 @@ package callerauth_test
 
 import (
 	"crypto/ed25519"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -131,6 +133,40 @@ func TestTheHostsHook(t *testing.T) {
 	r.Header.Set("Authorization", "Bearer outage")
 	_, err := f.Authenticate(r, nil, endpoint)
 	assert.Equal(t, outage, err)
+}
+
+func TestAnotherSiteCannotBorrowWhatABrowserAddsByItself(t *testing.T) {
+	f := newFixture(t, signed.Key{}, func(r *http.Request, _ []byte) (callerauth.Subject, error) {
+		return callerauth.Subject{ID: fmt.Sprint(r.Header["Authorization"], len(r.TLS.PeerCertificates)+len(r.TLS.VerifiedChains))}, nil
+	})
+	for _, c := range []struct{ site, authorization, seen string }{
+		{"same-origin", "Basic eDo=", "[Basic eDo=] 2"}, {"cross-site", "Basic eDo=", "[] 0"},
+		{"same-site", "Negotiate eDo=", "[] 0"}, {"cross-site", "Bearer staff", "[Bearer staff] 0"},
+	} {
+		r := httptest.NewRequest(http.MethodPost, endpoint, nil)
+		r.Header = http.Header{"Sec-Fetch-Site": {c.site}, "Authorization": {c.authorization}}
+		r.TLS.PeerCertificates, r.TLS.VerifiedChains = make([]*x509.Certificate, 1), make([][]*x509.Certificate, 1)
+		identity, err := f.Authenticate(r, nil, endpoint)
+		require.NoError(t, err)
+		assert.Equal(t, "host:"+c.seen, identity.ID)
+		assert.Len(t, r.TLS.VerifiedChains, 1, "the connection's own state is untouched")
+	}
+}
+
+// Only the signed time and signature verify, and no header is taken for a fault of the line.
+func FuzzLineSignature(f *testing.F) {
+	seed := newFixture(f, signed.Key{}, nil)
+	right := seed.lineSignature(seed.now, body)
+	f.Add(right.Get("Signature-Created"), right.Get("Signature"))
+	f.Add("+"+right.Get("Signature-Created"), right.Get("Signature")+"==")
+	f.Fuzz(func(t *testing.T, created, signature string) {
+		outcome := newFixture(t, signed.Key{}, nil).outcome(t, http.Header{"Signature-Agent": {"acme-1"}, "Signature-Created": {created}, "Signature": {signature}})
+		require.NotEqual(t, anonymous, outcome, "a trusted key's bad signature is a refusal")
+		if outcome == "acme-1" {
+			assert.Equal(t, right.Get("Signature-Created"), created)
+			assert.Equal(t, right.Get("Signature")[:85], strings.NewReplacer("\r", "", "\n", "").Replace(signature)[:85])
+		}
+	})
 }
 
 func Example() {
