@@ -48,8 +48,8 @@ type Config struct {
 	// RequireAuth leaves out the forms, as for a line that turns away anonymous callers.
 	RequireAuth bool
 
-	// Limiter is the agents' budget, which the forms share; the zero value is the
-	// contract's. PublicLimiter is for reading the page; its zero value limits nothing.
+	// Limiter is the agents' budget, which the forms share. PublicLimiter is for
+	// reading the page. Unset, they are the defaults in package adapters.
 	Limiter, PublicLimiter adapters.Limiter
 
 	Now    func() time.Time // nil is time.Now
@@ -76,7 +76,7 @@ func New(config Config) (adapters.Handler, error) {
 	}
 	config.Origin, config.Handle = home.String(), cmp.Or(config.Handle, dmi.DefaultHandle)
 	config.Name, config.Logger = cmp.Or(config.Name, config.Handle), cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	config.Limiter = config.Limiter.OrDefault()
+	config.Limiter, config.PublicLimiter = config.Limiter.OrDefault(), config.PublicLimiter.OrPublicDefault()
 	d := &door{Config: config, path: "/@" + url.PathEscape(config.Handle)}
 
 	router := &httpx.Router{}

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -121,13 +123,65 @@ func TestTheDoorIsNoWayRoundTheLinesGuards(t *testing.T) {
 	assert.NotContains(t, closed.send("/@desk", "").Body.String(), "<form")
 	assert.Equal(t, http.StatusForbidden, closed.send("/@desk", hello).Code)
 
-	v := visit(door.Config{Limiter: adapters.NewLimiter(2, nil, nil)})
+	v := visit(door.Config{Limiter: adapters.NewLimiter(1, nil, nil)})
 	assert.Equal(t, http.StatusForbidden, v.send("/@desk", hello, "Sec-Fetch-Site", "cross-site").Code)
 	assert.Equal(t, http.StatusForbidden, v.send("/@desk", "skill=urgent_patch_through&text=now").Code)
-	assert.Equal(t, http.StatusBadRequest, v.send("/@desk", hello+strings.Repeat("o", 70_000)).Code)
 	assert.Equal(t, http.StatusTooManyRequests, v.send("/@desk", hello).Code)
 	v.send("/@desk?"+hello, "")
 	assert.Empty(t, v.inbox())
+}
+
+func TestLimitsOfTheForm(t *testing.T) {
+	for _, c := range []struct {
+		form, filler string
+		limit        int
+		cause        string
+	}{
+		{"skill=leave_message&text=", "é", 2000, "2000"},
+		{hello + "&name=", "é", 80, "80"},
+		{hello + "&contact=", "é", 80, "80"},
+		{"skill=request_callback&contact=1&text=", "é", 500, "holds 500 characters"},
+		{"skill=request_callback&contact=1&text=a&name=", "é", 80, "80"},
+		{"skill=request_callback&text=a&contact=", "é", 80, "80"},
+		{hello, "+", 64<<10 - len(hello), "64 KiB"},
+	} {
+		v, form := visit(door.Config{}), c.form+strings.Repeat(c.filler, c.limit)
+		assert.Contains(t, v.send("/@desk", form).Body.String(), "Delivered", c.form)
+		refused := v.send("/@desk", form+c.filler)
+		assert.Equal(t, http.StatusBadRequest, refused.Code, c.form)
+		assert.Regexp(t, "<bdi>[^<]*"+c.cause, refused.Body.String(), c.form)
+		assert.Len(t, v.inbox(), 1)
+	}
+}
+
+func TestUnsetLimitersAreTheDefaults(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // which stops the clock
+		v := visit(door.Config{})
+		for form, budget := range map[string]int{"": 300, "skill=none": 60} {
+			for range budget {
+				require.NotEqual(t, http.StatusTooManyRequests, v.send("/@desk", form).Code)
+			}
+			assert.Equal(t, http.StatusTooManyRequests, v.send("/@desk", form).Code)
+		}
+	})
+}
+
+// A form is refused as the visitor's mistake, or its words reach the inbox.
+func FuzzForm(f *testing.F) {
+	f.Add("Hello\r\nthere ", "A visitor", "1")
+	f.Add("\xff<b>\x00", "\u202e", "")
+	f.Fuzz(func(t *testing.T, text, name, nonce string) {
+		v := visit(door.Config{})
+		w := v.send("/@desk", url.Values{"skill": {"leave_message"}, "text": {text}, "name": {name}, "nonce": {nonce}}.Encode())
+		if w.Code == http.StatusBadRequest {
+			assert.Empty(t, v.inbox())
+			return
+		}
+		require.Len(t, v.inbox(), 1, "status %d", w.Code)
+		if utf8.ValidString(text) {
+			assert.Equal(t, strings.Fields(text), strings.Fields(v.inbox()[0].Text))
+		}
+	})
 }
 
 func TestPresenceShowsOnlyIfPublished(t *testing.T) {

@@ -76,7 +76,7 @@ func (d *door) submit(w http.ResponseWriter, r *http.Request) {
 	case !d.Limiter.Allow(w, address):
 		refuse(http.StatusTooManyRequests, "There have been too many requests from your address. Wait a minute, and then reload this page.")
 	case r.ParseForm() != nil:
-		refuse(http.StatusBadRequest, "The form was too large, or could not be read.")
+		refuse(http.StatusBadRequest, "The form was over 64 KiB, or could not be read.")
 	case !d.takes(r.PostFormValue("skill")):
 		refuse(http.StatusForbidden, "This line does not take that from visitors.")
 	default:

@@ -83,6 +83,10 @@ func (h *handler) decideConsent(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	if r.ParseForm() != nil {
+		h.notice(w, http.StatusBadRequest, "Nothing was decided", "The form was over 64 KiB, or could not be read.")
+		return
+	}
 	verb := r.PostFormValue("decision")
 	if verb != approve && verb != deny {
 		h.notice(w, http.StatusBadRequest, "Nothing was decided", "The form must say approve or deny.")
