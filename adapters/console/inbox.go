@@ -30,8 +30,3 @@ func (c *console) addMeetings() {
 		return r.done(c.Line.CancelMeeting(r.Context(), r.owner, r.PathValue("id")), "/meetings", "The meeting is cancelled, and its time is free again.")
 	})
 }
-
-// attach makes the answer a download. The name is one of ours.
-func (r *request) attach(name string) {
-	r.w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
-}

@@ -1,23 +1,12 @@
 package console
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
-	"github.com/frontdesk/frontdesk/adapters/internal/fault"
 	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/adapters/internal/page"
-	"github.com/frontdesk/frontdesk/agentline"
-	"github.com/frontdesk/frontdesk/agentline/oauth"
-	"github.com/frontdesk/frontdesk/agentline/signed"
-	"github.com/frontdesk/frontdesk/feedback"
-	"github.com/frontdesk/frontdesk/storage"
-	"github.com/frontdesk/frontdesk/waypoint"
 )
 
 const maxForm = 256 << 10
@@ -52,7 +41,7 @@ func (c *console) handle(pattern string, serve func(*request) error) {
 		owned := &request{Request: r, w: w, console: c, owner: owner}
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		if err := r.ParseForm(); err != nil {
-			owned.fail(mistakef("the form could not be read: %v", err))
+			owned.fail(mistakef("the form was over %d KiB, or could not be read: %v", maxForm>>10, err))
 		} else if err := serve(owned); err != nil {
 			owned.fail(err)
 		}
@@ -86,6 +75,11 @@ func (r *request) redirect(path string) error {
 	return nil
 }
 
+// attach makes the answer a download. The name is one of ours.
+func (r *request) attach(name string) {
+	r.w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
+}
+
 // field is a value of the form or the query, without the space around it.
 func (r *request) field(name string) string { return strings.TrimSpace(r.Form.Get(name)) }
 
@@ -107,77 +101,4 @@ func (r *request) back(fallback string) string {
 		return path
 	}
 	return fallback
-}
-
-// listing is a page of a list, with links to its neighbours.
-type listing[T any] struct {
-	Items         []T
-	Newest, Older string // empty if there is no such page
-}
-
-// list loads the page that the query's parameter names.
-func list[T any](r *request, parameter string, load func(context.Context, storage.PageRequest) (storage.Page[T], error)) (listing[T], error) {
-	cursor := r.URL.Query().Get(parameter)
-	loaded, err := load(r.Context(), storage.PageRequest{Cursor: cursor})
-	link := func(cursor string) string {
-		query := r.URL.Query()
-		if query.Set(parameter, cursor); cursor == "" {
-			query.Del(parameter)
-		}
-		return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
-	}
-	shown := listing[T]{Items: loaded.Items}
-	if cursor != "" {
-		shown.Newest = link("")
-	}
-	if loaded.Next != "" {
-		shown.Older = link(loaded.Next)
-	}
-	return shown, err
-}
-
-// mistake is something that the owner can correct.
-type mistake struct{ error }
-
-func mistakef(format string, args ...any) error { return mistake{fmt.Errorf(format, args...)} }
-
-// statusOf gives the status of an error whose text is for the owner, and otherwise zero.
-func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*waypoint.Problem](err); ok && refusal.HTTPStatus() < http.StatusInternalServerError {
-		return refusal.HTTPStatus()
-	}
-	if _, ok := errors.AsType[mistake](err); ok {
-		return http.StatusBadRequest
-	}
-	for status, kinds := range map[int][]error{
-		http.StatusBadRequest: {agentline.ErrInvalidRequest, agentline.ErrInvalidArgs, signed.ErrInvalidKey, feedback.Invalid, feedback.BadRequest},
-		http.StatusNotFound:   {agentline.ErrTaskNotFound, agentline.ErrMeetingNotFound, agentline.ErrUnknownSkill, oauth.ErrGrantNotFound, signed.ErrKeyNotFound, feedback.NotFound},
-		http.StatusConflict:   {agentline.ErrAlreadyDecided, signed.ErrKeyExists},
-		http.StatusForbidden:  {feedback.Unauthorized},
-	} {
-		for _, kind := range kinds {
-			if errors.Is(err, kind) {
-				return status
-			}
-		}
-	}
-	return 0
-}
-
-type problem struct{ Title, Text string }
-
-func (r *request) fail(err error) {
-	title, status, message := "Nothing was changed", statusOf(err), err.Error()
-	if r.Method != http.MethodPost {
-		title = "This cannot be shown"
-	}
-	if errors.Is(err, agentline.ErrTaskNotFound) {
-		message = "there is no such request: the link is wrong, or retention has deleted it"
-	}
-	if status == 0 {
-		fault.Log(r.console.Logger, r.Request, "a console request failed", err)
-		title = "Something went wrong"
-		status, message = fault.Describe(r.w, err)
-	}
-	r.console.problem.write(r, status, title, problem{Title: title, Text: page.Sentence(message)})
 }
