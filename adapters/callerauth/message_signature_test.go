@@ -93,6 +93,34 @@ func TestEverySignatureOnARequestIsSpent(t *testing.T) {
 	assert.Contains(t, f.outcome(t, header), "already used")
 }
 
+func TestLimitsOfMessageSignatures(t *testing.T) {
+	f := newFixture(t, signed.Key{AllowUnsignedBody: true}, nil)
+	covering := func(headers, size int) http.Header {
+		header, lines := http.Header{}, []string{authority}
+		for i := range headers {
+			name, value := fmt.Sprint("x-", i), strings.Repeat("v", size)
+			header.Set(name, value)
+			lines = append(lines, fmt.Sprintf("%q: %s", name, value))
+		}
+		return f.sign(header, f.parameters(), lines...)
+	}
+	signedTimes := func(n int) http.Header {
+		header := http.Header{}
+		for i := range n {
+			f.sign(header, fmt.Sprintf(`%s;nonce="%d"`, f.parameters(), i), authority)
+		}
+		return header
+	}
+	for cause, c := range map[string]struct{ at, past http.Header }{
+		"more than 4 signatures":  {signedTimes(4), signedTimes(5)},
+		"more than 32 components": {covering(31, 1), covering(32, 1)},
+		"over 8192 bytes":         {covering(1, 8<<10), covering(1, 8<<10+1)},
+	} {
+		assert.Contains(t, f.outcome(t, c.past), cause)
+		assert.Equal(t, "acme-1", f.outcome(t, c.at))
+	}
+}
+
 // No header but the one that was signed verifies, and none is taken for a fault of the line.
 func FuzzSignatureHeaders(f *testing.F) {
 	line := newFixture(f, signed.Key{}, nil)

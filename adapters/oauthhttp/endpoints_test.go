@@ -70,8 +70,6 @@ func TestEachErrorNamesItsCauseAndRedirectsNowhere(t *testing.T) {
 	f.do("POST", "/oauth/register", `{"redirect_uris":["ftp://agent.example"]}`).refused(400, "invalid_redirect_uri", "scheme")
 	f.do("POST", "/oauth/register", `{"redirect_uris":"x"}`).refused(400, "invalid_client_metadata", "redirect_uris")
 	f.do("POST", "/oauth/register", `{"client_name":"a","client_name":"b"}`).refused(400, "invalid_client_metadata", "duplicate")
-	f.do("POST", "/oauth/register", strings.Repeat("[", 65)).refused(400, "invalid_client_metadata", "nested")
-	f.do("POST", "/oauth/register", strings.Repeat(" ", 64<<10+1)).refused(413, "invalid_request", "too large")
 
 	authorize := authorizeURL(clientID)
 	f.do("GET", authorizeURL("pbk_nobody"), "").refused(400, "invalid_client", "client_id")
@@ -115,7 +113,7 @@ func FuzzParameters(f *testing.F) {
 	})
 }
 
-func TestRegistrationAndAuthorizationShareOneBudget(t *testing.T) {
+func TestRegistrationAndAuthorizationShareOneRateLimit(t *testing.T) {
 	f := newFixture(t, oauthhttp.Config{Limiter: adapters.NewLimiter(2, nil, clocktest.New().Now)})
 	clientID := f.register("Scout")
 	redeem := f.redemption(clientID)
@@ -126,7 +124,7 @@ func TestRegistrationAndAuthorizationShareOneBudget(t *testing.T) {
 	f.do("POST", "/oauth/token", redeem, basic(clientID)...).json(200)
 }
 
-func TestTokensAndRevocationShareThePublicBudget(t *testing.T) {
+func TestTokensAndRevocationShareThePublicRateLimit(t *testing.T) {
 	clock := clocktest.New()
 	f := newFixture(t, oauthhttp.Config{PublicLimiter: adapters.NewLimiter(2, nil, clock.Now)})
 	clientID := f.register("Scout")

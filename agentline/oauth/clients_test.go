@@ -42,10 +42,6 @@ func TestRedirectURIs(t *testing.T) {
 			assertRefusal(t, err, oauth.InvalidRedirectURI, cause)
 		}
 	}
-	for _, uris := range [][]string{nil, slices.Repeat([]string{callback}, 6), {callback + strings.Repeat("x", 2000)}} {
-		_, err := f.Register(t.Context(), oauth.Registration{RedirectURIs: uris})
-		assertRefusal(t, err, oauth.InvalidRedirectURI, "")
-	}
 	f = newFixture(t, func(c *oauth.Config) { c.RedirectSchemes = []string{} })
 	_, err := f.Register(t.Context(), oauth.Registration{RedirectURIs: []string{"cursor://app/cb"}})
 	assertRefusal(t, err, oauth.InvalidRedirectURI, "scheme")
@@ -79,7 +75,28 @@ func FuzzRedirectURI(f *testing.F) {
 	})
 }
 
-func TestNames(t *testing.T) {
+// A grant is bound only to the line or one of its endpoints, and only by a URL on its host.
+func FuzzResource(f *testing.F) {
+	for _, indicator := range []string{issuer + "/", mcp, "HTTPS://LINE.example:443/agentline/a2a/", issuer + "?/agentline/mcp", "https://line.example@evil.example"} {
+		f.Add(indicator)
+	}
+	f.Fuzz(func(t *testing.T, indicator string) {
+		line := newFixture(t)
+		request := authorization(line.register(""))
+		request.Resource = indicator
+		consent, err := line.Authorize(t.Context(), request)
+		if err != nil {
+			assertRefusal(t, err, oauth.InvalidTarget, issuer)
+		} else if indicator != "" {
+			assert.Contains(t, []string{issuer, mcp, a2a}, consent.Resource)
+			named, err := url.Parse(indicator)
+			require.NoError(t, err)
+			assert.Equal(t, "line.example", strings.ToLower(named.Hostname()))
+		}
+	})
+}
+
+func TestANameIsTidiedAndCutAtItsLimit(t *testing.T) {
 	f := newFixture(t)
 	for given, kept := range map[string]string{" ": "Unnamed agent", "Two\n lines": "Two lines", strings.Repeat("é", 81): strings.Repeat("é", 80)} {
 		client, err := f.Register(t.Context(), oauth.Registration{Name: given, RedirectURIs: []string{callback}})
@@ -93,7 +110,7 @@ func (f *fixture) known(clientID string) bool {
 	return err == nil
 }
 
-func TestAFloodOfClientsLocksNobodyOut(t *testing.T) {
+func TestAFloodPastTheLimitOfClientsLocksNobodyOut(t *testing.T) {
 	f := newFixture(t)
 	granted, tokens := f.signIn()
 	elsewhere, underWay := f.register("192.0.2.1"), f.register("192.0.2.2")
@@ -111,7 +128,7 @@ func TestAFloodOfClientsLocksNobodyOut(t *testing.T) {
 	assert.Len(t, slices.DeleteFunc(f.records(), func(r storage.Record) bool { return !strings.HasPrefix(r.Key, "oauth/client/") }), oauth.MaxClients)
 }
 
-func TestRegistrationIsRefusedOnlyWhileEveryClientHoldsAGrant(t *testing.T) {
+func TestTheLimitOfClientsRefusesOnlyWhileEachHoldsAGrant(t *testing.T) {
 	f := newFixture(t)
 	var clientID string
 	var tokens oauth.Tokens

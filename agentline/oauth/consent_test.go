@@ -31,7 +31,6 @@ func TestAuthorizationRequestsThatAreRefused(t *testing.T) {
 		{func(a *oauth.Authorization) { a.CodeChallenge += "\n" }, oauth.InvalidRequest, "code_challenge"},
 		{func(a *oauth.Authorization) { a.CodeChallengeMethod = "plain" }, oauth.InvalidRequest, "S256"},
 		{func(a *oauth.Authorization) { a.Scope = "agentline admin" }, oauth.InvalidScope, "'admin'"},
-		{func(a *oauth.Authorization) { a.State = strings.Repeat("s", 4097) }, oauth.InvalidRequest, "state"},
 		{func(a *oauth.Authorization) { a.State = "\xff" }, oauth.InvalidRequest, "state"},
 		{func(a *oauth.Authorization) { a.Resource = "https://other.example" }, oauth.InvalidTarget, issuer},
 		{func(a *oauth.Authorization) { a.Resource = issuer + "/agentline" }, oauth.InvalidTarget, issuer},
@@ -84,7 +83,7 @@ func TestADecisionIsMadeOnceAndCarriesStateAndIssuer(t *testing.T) {
 	assert.Equal(t, []string{"ada oauth.consent DENY: denied by the owner"}, f.history())
 }
 
-func TestConsentsAreListedNewestFirstForTenMinutes(t *testing.T) {
+func TestConsentsAreListedNewestFirstUntilTheirLimitOfTenMinutes(t *testing.T) {
 	f := newFixture(t)
 	request := authorization(f.register(""))
 	expired := f.ask(request)

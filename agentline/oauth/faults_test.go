@@ -49,7 +49,7 @@ func TestARevocationHoldsExactlyWhenItsReceiptExists(t *testing.T) {
 	})
 }
 
-func TestARefreshLoopIsStoppedWithoutEndingTheGrant(t *testing.T) {
+func TestTheDailyLimitStopsARefreshLoopWithoutEndingTheGrant(t *testing.T) {
 	f := newFixture(t)
 	clientID, first := f.signIn()
 	exhaust := func(tokens oauth.Tokens) oauth.Tokens {

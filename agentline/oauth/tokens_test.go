@@ -118,7 +118,7 @@ func TestAReplayedRefreshTokenRevokesItsFamilyAlone(t *testing.T) {
 	assert.True(t, f.works(sibling, mcp))
 }
 
-func TestGraceLastsWhileTheSuccessorIsFreshAndUnused(t *testing.T) {
+func TestGraceLastsUntilItsLimitOrTheSuccessorsUse(t *testing.T) {
 	for name, end := range map[string]func(*fixture, oauth.TokenRequest){
 		"time passes":           func(f *fixture, _ oauth.TokenRequest) { f.clock.Advance(time.Second) },
 		"the successor is used": func(f *fixture, successor oauth.TokenRequest) { f.exchange(successor) },
@@ -138,7 +138,7 @@ func TestGraceLastsWhileTheSuccessorIsFreshAndUnused(t *testing.T) {
 	}
 }
 
-func TestEverythingExpiresOnTimeWithoutASweep(t *testing.T) {
+func TestTimeLimitsHoldWithoutASweep(t *testing.T) {
 	f := newFixture(t)
 	clientID, tokens := f.signIn()
 	code := f.approved(authorization(clientID))
