@@ -154,7 +154,7 @@ func TestTheWayBackStaysOnTheSite(t *testing.T) {
 
 // Whatever "next" says, the browser, and with it the session's key, stays on the line.
 func FuzzNext(f *testing.F) {
-	for _, next := range []string{"/consent?req=a#b", "//evil.example", `/\evil.example`, "/%2f/evil.example", "/.//evil.example", "/%", "/a?frontdesk-key=x"} {
+	for _, next := range []string{"/consent?req=a#b", "//evil.example", `/\evil.example`, "/%2f127.0.0.1:9/console/é", "/.//evil.example", "/%", "/a?frontdesk-key=x"} {
 		f.Add(next)
 	}
 	f.Fuzz(func(t *testing.T, next string) {

@@ -12,6 +12,7 @@ import (
 	_ "embed"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 const parameter = "frontdesk-key" // the script has it too
@@ -39,13 +40,15 @@ func Of(r *http.Request) string {
 func InAddress(r *http.Request) string { return r.URL.Query().Get(parameter) }
 
 // Add puts key, unless it is empty, into the address of a page on this origin.
+// The path keeps its spelling: [url.URL.String] can turn "/%2fhost" into "//host",
+// which would send the key there.
 func Add(address, key string) string {
-	target, err := url.Parse(address)
-	if key == "" || err != nil {
+	if key == "" {
 		return address
 	}
-	query := target.Query()
+	address, fragment, _ := strings.Cut(address, "#")
+	path, encoded, _ := strings.Cut(address, "?")
+	query, _ := url.ParseQuery(encoded) // handlers pass over a malformed pair too
 	query.Set(parameter, key)
-	target.RawQuery = query.Encode()
-	return target.String()
+	return strings.TrimSuffix(path+"?"+query.Encode()+"#"+fragment, "#")
 }
