@@ -15,7 +15,8 @@ import (
 // saving again changes nothing.
 func FuzzRuleForm(f *testing.F) {
 	f.Add("ALLOW", "verified", "acme\r\n Two words ", "30")
-	f.Add("DENY", "declared verified", "<b>", "")
+	f.Add("DENY", "declared verified", "<b>\u202ex\x00", "")
+	f.Add("ALLOW", "", "\x80", "")
 	f.Add("", "nobody", "\xff", "99999999999999999999")
 	f.Fuzz(func(t *testing.T, effect, tiers, vendors, minutes string) {
 		d, path := newDesk(t), "/mandate/"+agentline.ProposeMeeting

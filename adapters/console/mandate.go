@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/internal/safetext"
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -43,10 +45,11 @@ type editorView struct {
 
 // ruleRow is a rule as its form spells it.
 type ruleRow struct {
-	Number                  int
-	Effect                  agentline.Decision
-	Tiers, Vendors, Minutes string
-	Timed                   bool // the skill takes a length, or the rule has one
+	Number         int
+	Effect         agentline.Decision
+	Tiers, Minutes string
+	Vendors        []string
+	Timed          bool // the skill takes a length, or the rule has one
 }
 
 func (c *console) addMandate() {
@@ -84,7 +87,10 @@ func (c *console) editor(r *request) (view editorView, err error) {
 	for i, rule := range slices.Concat(view.Rules, []agentline.Rule{{}}) {
 		row := ruleRow{
 			Number: i + 1, Effect: rule.Effect, Timed: timed,
-			Tiers: strings.Trim(fmt.Sprint(rule.When.Tiers), "[]"), Vendors: strings.Join(rule.When.Vendors, "\n"),
+			Tiers: strings.Trim(fmt.Sprint(rule.When.Tiers), "[]"),
+		}
+		for _, vendor := range rule.When.Vendors {
+			row.Vendors = append(row.Vendors, spelled(vendor))
 		}
 		if rule.When.MaxMinutes != nil {
 			row.Minutes, row.Timed = fmt.Sprint(*rule.When.MaxMinutes), true
@@ -104,7 +110,7 @@ func (c *console) saveAuthority(r *request) error {
 	if r.field("version") != before.Version() {
 		return r.report(path, bad, "Nothing was saved: the mandate changed while you were editing it. This is how it stands now.")
 	}
-	wanted, err := readAuthority(r)
+	wanted, err := readAuthority(r, before.Authority)
 	if err != nil {
 		return err
 	}
@@ -117,7 +123,18 @@ func (c *console) saveAuthority(r *request) error {
 	return r.report(path, good, "Saved. It applies from the next request.")
 }
 
-func readAuthority(r *request) (agentline.Authority, error) {
+// spelled is a vendor as the editor shows it: on one line, with nothing invisible.
+func spelled(vendor string) string {
+	return strings.ReplaceAll(safetext.Visible(strings.TrimSpace(vendor)), "\n", "[U+000A]")
+}
+
+func readAuthority(r *request, before agentline.Authority) (agentline.Authority, error) {
+	stored := map[string]string{} // or saving would make a rule miss a vendor that had to be spelled out
+	for _, rule := range before.Rules {
+		for _, vendor := range rule.When.Vendors {
+			stored[spelled(vendor)] = vendor
+		}
+	}
 	authority := agentline.Authority{Default: agentline.Decision(r.field("default")), Rules: []agentline.Rule{}}
 	for number := 1; r.Form.Has(fmt.Sprint("effect", number)); number++ {
 		field := func(name string) string { return r.field(fmt.Sprint(name, number)) }
@@ -135,7 +152,7 @@ func readAuthority(r *request) (agentline.Authority, error) {
 		}
 		for line := range strings.Lines(field("vendors")) {
 			if vendor := strings.TrimSpace(line); vendor != "" {
-				rule.When.Vendors = append(rule.When.Vendors, vendor)
+				rule.When.Vendors = append(rule.When.Vendors, cmp.Or(stored[vendor], vendor))
 			}
 		}
 		if field("minutes") != "" {

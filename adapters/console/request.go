@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/frontdesk/frontdesk/adapters/internal/originkey"
 	"github.com/frontdesk/frontdesk/adapters/internal/page"
@@ -39,13 +40,25 @@ func (c *console) handle(pattern string, serve func(*request) error) {
 			return
 		}
 		owned := &request{Request: r, w: w, console: c, owner: owner}
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		if err := r.ParseForm(); err != nil {
-			owned.fail(mistakef("the form was over %d KiB, or could not be read: %v", maxForm>>10, err))
+		if err := owned.readForm(); err != nil {
+			owned.fail(err)
 		} else if err := serve(owned); err != nil {
 			owned.fail(err)
 		}
 	})
+}
+
+func (r *request) readForm() error {
+	r.Body = http.MaxBytesReader(r.w, r.Body, maxForm)
+	if err := r.ParseForm(); err != nil {
+		return mistakef("the form was over %d KiB, or could not be read: %v", maxForm>>10, err)
+	}
+	for name, values := range r.Form {
+		if !utf8.ValidString(strings.Join(values, " ")) {
+			return mistakef("the field %.40q is not UTF-8 text", name)
+		}
+	}
+	return nil
 }
 
 // fromAnotherSite lets only one thing through from elsewhere: following a link, as from an alert.
