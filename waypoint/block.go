@@ -151,19 +151,25 @@ func (FormFill) blockType() string    { return "form.fill" }
 func (e Extension) blockType() string { return e.Type }
 
 var blockBodies = map[string]func([]byte) (BlockBody, error){
-	"markdown":   decodeAs[Markdown, BlockBody],
-	"card":       decodeAs[Card, BlockBody],
-	"details":    decodeAs[Details, BlockBody],
-	"list":       decodeAs[List, BlockBody],
-	"table":      decodeAs[Table, BlockBody],
-	"form":       decodeAs[Form, BlockBody],
-	"choice":     decodeAs[Choice, BlockBody],
-	"buttons":    decodeAs[Buttons, BlockBody],
-	"diff":       decodeAs[Diff, BlockBody],
-	"plan":       decodeAs[PlanLink, BlockBody],
-	"route-link": decodeAs[RouteLink, BlockBody],
-	"notice":     decodeAs[Notice, BlockBody],
-	"form.fill":  decodeAs[FormFill, BlockBody],
+	"markdown":   decodeBody[Markdown],
+	"card":       decodeBody[Card],
+	"details":    decodeBody[Details],
+	"list":       decodeBody[List],
+	"table":      decodeBody[Table],
+	"form":       decodeBody[Form],
+	"choice":     decodeBody[Choice],
+	"buttons":    decodeBody[Buttons],
+	"diff":       decodeBody[Diff],
+	"plan":       decodeBody[PlanLink],
+	"route-link": decodeBody[RouteLink],
+	"notice":     decodeBody[Notice],
+	"form.fill":  decodeBody[FormFill],
+}
+
+func decodeBody[Body BlockBody](data []byte) (BlockBody, error) {
+	var body Body
+	err := json.Unmarshal(data, &body)
+	return body, err
 }
 
 type wireBlock[Body any] struct {

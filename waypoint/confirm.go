@@ -106,7 +106,7 @@ func (h *Host) refresh(ctx context.Context, seen *plan) (*plan, error) {
 	return p, nil
 }
 
-func (s Session) confirm(ctx context.Context, conversationID string, reply ReplyConfirm) (Accepted, error) {
+func (s Session) confirm(ctx context.Context, conversationID string, reply replyConfirm) (Accepted, error) {
 	h := s.host
 	refuse := func(reason string) error {
 		if reply.ClientReplyID == "" {

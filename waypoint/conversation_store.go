@@ -38,7 +38,7 @@ type reply struct {
 	Writer string     `json:"writer,omitzero"` // empty until a replica takes it
 	Lease  int64      `json:"lease,omitzero"`
 	Node   int        `json:"node,omitzero"` // zero until there is something to show
-	Calls  []ToolCall `json:"calls,omitempty"`
+	Calls  []toolCall `json:"calls,omitempty"`
 }
 
 // node is one version of a message.
@@ -239,6 +239,6 @@ func (c *conversation) endReply(tx storage.Tx, status Status, written string) er
 		n.Message.Content = written
 	}
 	tx.Publish(textTopic(c.ID), Value(liveText{Node: n.Number, Ended: true}))
-	tx.Publish(conversationTopic(c.ID), Value(event{Node: n.Number, Frame: Frame{Body: FrameMessageEnd{n.Message.ID, status}}}))
+	tx.Publish(conversationTopic(c.ID), newEvent(n.Number, 0, frameMessageEnd{n.Message.ID, status}))
 	return c.saveNode(tx, n)
 }

@@ -120,7 +120,7 @@ func (h *Host) Propose(ctx context.Context, principal, key string, proposal Prop
 	if h.config.Rows == nil || h.config.Send == nil {
 		return Report{}, invalidProposal("this host makes plans only in conversations")
 	}
-	index, content := "waypoint/proposal/"+storage.Digest(principal, key), fingerprint(proposal)
+	index, content := "waypoint/proposal/"+storage.Digest(principal, key), fingerprint("Proposal", proposal)
 	earlier := func(r storage.Reader) (*plan, error) {
 		first, found, err := storage.Load[proposed](r, index)
 		switch {

@@ -164,7 +164,7 @@ func (h *Host) finalise(p *plan) error {
 }
 
 // takeValues checks what the client read for a draft, against live data if there is a reader.
-func (s Session) takeValues(ctx context.Context, conversationID string, reply ReplyPlanValues) (effect, error) {
+func (s Session) takeValues(ctx context.Context, conversationID string, reply replyPlanValues) (effect, error) {
 	h := s.host
 	draft, err := h.currentPlan(ctx, reply.PlanID, allSteps)
 	if errors.Is(err, ErrNotFound) || err == nil && (draft.Conversation != conversationID || draft.state() != Proposed) {

@@ -188,7 +188,7 @@ func (s Session) RetryUndo(ctx context.Context, planID string) (PlanRecord, erro
 	return s.Plan(ctx, planID)
 }
 
-func (s Session) decline(ctx context.Context, reply ReplyDecline) effect {
+func (s Session) decline(ctx context.Context, reply replyDecline) effect {
 	h := s.host
 	return effect{locks: h.planLocks(reply.PlanID), apply: func(tx storage.Tx, c *conversation) error {
 		p, err := loadPlan(tx, reply.PlanID, allSteps)

@@ -150,7 +150,7 @@ func (h *Host) apply(ctx context.Context, tx storage.Tx, p *plan, position int, 
 	}
 	h.renew(p)
 	if p.Message != "" {
-		announce(tx, p.Conversation, FramePlanStep{PlanID: p.ID, Outcome: f.outcome})
+		announce(tx, p.Conversation, framePlanStep{PlanID: p.ID, Outcome: f.outcome})
 	}
 	truth := recovery.NotDone
 	if applied {

@@ -223,13 +223,13 @@ func (p *plan) record() PlanRecord {
 	return record
 }
 
-func (p *plan) frame() FramePlan { return FramePlan{MessageID: p.Message, Plan: p.wire()} }
+func (p *plan) frame() framePlan { return framePlan{MessageID: p.Message, Plan: p.wire()} }
 
 // planningReads returns the reads that a draft still waits for.
-func (p *plan) planningReads() (reads []FramePlanningRead) {
+func (p *plan) planningReads() (reads []framePlanningRead) {
 	for i := range p.Steps {
 		if s := &p.Steps[i]; s.Found == nil && p.state() == Proposed {
-			reads = append(reads, FramePlanningRead{PlanID: p.ID, StepID: s.ID, Template: *s.PlanningRead})
+			reads = append(reads, framePlanningRead{PlanID: p.ID, StepID: s.ID, Template: *s.PlanningRead})
 		}
 	}
 	return reads

@@ -232,7 +232,7 @@ func (h *Host) attach(tx storage.Tx, c *conversation, n *node, p plan) error {
 		announce(tx, c.ID, read)
 	}
 	block, err := h.addBlock(tx, c, n, Block{Fallback: h.heading(&p), Body: PlanLink{p.ID}})
-	announce(tx, c.ID, FrameBlock{MessageID: n.Message.ID, Block: block})
+	announce(tx, c.ID, frameBlock{MessageID: n.Message.ID, Block: block})
 	return err
 }
 

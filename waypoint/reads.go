@@ -127,14 +127,14 @@ func callTopic(callID string) string { return "waypoint/call/" + callID }
 // readThroughClient has the user's browser make a read, and waits for its answer.
 func (w *writer) readThroughClient(ctx context.Context, o Operation, query map[string]string) (jsontext.Value, error) {
 	h := w.host
-	call := ToolCall{ID: h.newID("call"), Operation: o.ID, Method: o.Method, Path: o.Path, Query: query, Label: clip(o.Title, 200)}
+	call := toolCall{ID: h.newID("call"), Operation: o.ID, Method: o.Method, Path: o.Path, Query: query, Label: clip(o.Title, 200)}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answered := h.config.Store.Subscribe(ctx, callTopic(call.ID))
 	deadline := h.after(toolTimeout)
 	err := w.amend(0, func(tx storage.Tx, c *conversation, _ *node) error {
 		c.Writing.Calls = append(c.Writing.Calls, call)
-		announce(tx, c.ID, FrameToolCall{call})
+		announce(tx, c.ID, frameToolCall{call})
 		return storage.Save(tx, c.named("call", call.ID), toolResult{Operation: o.ID})
 	})
 
@@ -163,12 +163,12 @@ func (w *writer) readThroughClient(ctx context.Context, o Operation, query map[s
 
 func (c *conversation) closeCall(tx storage.Tx, id string, result toolResult) error {
 	if c.Writing != nil {
-		c.Writing.Calls = slices.DeleteFunc(c.Writing.Calls, func(call ToolCall) bool { return call.ID == id })
+		c.Writing.Calls = slices.DeleteFunc(c.Writing.Calls, func(call toolCall) bool { return call.ID == id })
 	}
 	return storage.Save(tx, c.named("call", id), result)
 }
 
-func (h *Host) takeToolResult(reply ReplyToolResult) effect {
+func (h *Host) takeToolResult(reply replyToolResult) effect {
 	return effect{apply: func(tx storage.Tx, c *conversation) error {
 		call, found, err := storage.Load[toolResult](tx, c.named("call", reply.CallID))
 		switch {

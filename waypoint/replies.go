@@ -3,7 +3,6 @@ package waypoint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/frontdesk/frontdesk/storage"
@@ -17,11 +16,12 @@ type effect struct {
 	apply func(storage.Tx, *conversation) error
 }
 
-// Reply applies anything but a message. Each is applied once per ClientReplyID,
-// except that a confirm is judged afresh every time.
-func (s Session) Reply(ctx context.Context, conversationID string, reply Reply) (Accepted, error) {
+// Reply applies the JSON body of anything but a message. Each is applied once per
+// clientReplyId, except that a confirm is judged afresh every time.
+func (s Session) Reply(ctx context.Context, conversationID string, body []byte) (Accepted, error) {
+	reply, content, unreadable := parseReply(body)
 	summary, err := s.Summary(ctx, conversationID)
-	confirm, confirms := reply.(ReplyConfirm)
+	confirm, confirms := reply.(replyConfirm)
 	if confirms && errors.Is(err, ErrNotFound) {
 		// Somebody else's plan is forbidden here, as it is on every other route.
 		if p, planErr := s.host.readPlan(ctx, confirm.PlanID, noSteps); planErr == nil && p.Conversation != "" && p.Conversation == conversationID {
@@ -31,10 +31,10 @@ func (s Session) Reply(ctx context.Context, conversationID string, reply Reply) 
 	if err != nil {
 		return Accepted{}, err
 	}
-	_, fills := reply.(ReplyFormFill)
-	switch bad, isBad := reply.(unreadable); {
-	case isBad:
-		return Accepted{}, invalidRequest("%v", bad.cause)
+	_, fills := reply.(replyFormFill)
+	switch {
+	case unreadable != nil:
+		return Accepted{}, invalidRequest("%v", unreadable)
 	case fills != (summary.Mode == modeFormFill):
 		return Accepted{}, errFormReply
 	case !reply.complete():
@@ -43,36 +43,30 @@ func (s Session) Reply(ctx context.Context, conversationID string, reply Reply) 
 		return s.confirm(ctx, conversationID, confirm)
 	}
 
-	body := fingerprint(reply)
-	switch reply.(type) {
-	case ReplyToolResult, ReplyPlanValues:
-		body = "" // every open tab answers under the same id
-	}
-	return s.once(ctx, conversationID, reply.replyID(), body, func() (effect, error) {
+	return s.once(ctx, conversationID, reply.replyID(), content, func() (effect, error) {
 		switch r := reply.(type) {
-		case ReplyAction:
+		case replyAction:
 			return s.answerCard(CardAnswer{Kind: "action", ClientReplyID: r.ClientReplyID, BlockID: r.BlockID, ActionID: r.ActionID}), nil
-		case ReplyForm:
+		case replyForm:
 			return s.answerCard(CardAnswer{Kind: "form", ClientReplyID: r.ClientReplyID, BlockID: r.BlockID, Values: r.Values}), nil
-		case ReplyToolResult:
+		case replyToolResult:
 			return s.host.takeToolResult(r), nil
-		case ReplyPlanValues:
+		case replyPlanValues:
 			return s.takeValues(ctx, conversationID, r)
-		case ReplyFormFill:
+		case replyFormFill:
 			return s.requestFormFill(ctx, summary, r.Request)
-		case ReplyStop:
+		case replyStop:
 			return s.stopReply(ctx, conversationID, r)
-		case ReplyDecline:
-			return s.decline(ctx, r), nil
 		default:
-			return effect{}, invalidRequest("a message goes to the messages route")
+			return s.decline(ctx, r.(replyDecline)), nil
 		}
 	})
 }
 
-// fingerprint is equal for requests of one type that are equal as JSON values.
-func fingerprint[T any](request T) string {
-	return storage.Digest(fmt.Sprintf("%T", request), string(normalised(Value(request))))
+// fingerprint is equal for requests that are equal as JSON values. It is stored, so a
+// label never changes.
+func fingerprint[T any](label string, request T) string {
+	return storage.Digest("waypoint."+label, string(normalised(Value(request))))
 }
 
 // once applies the effect that prepare returns, unless id was applied before.
@@ -157,7 +151,7 @@ func (c *conversation) findBlock(r storage.Reader, id string) (n *node, card, bl
 	return nil, nil, nil, nil
 }
 
-func (s Session) stopReply(ctx context.Context, conversationID string, stop ReplyStop) (effect, error) {
+func (s Session) stopReply(ctx context.Context, conversationID string, stop replyStop) (effect, error) {
 	if !s.host.has(CapReplyStop) {
 		return effect{}, refused("reply-stop")
 	}

@@ -5,20 +5,26 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/frontdesk/frontdesk/storage"
 )
 
-// event is a frame on its way to every replica. Text comes with its place, so that
-// a stream can tell a repeat or a gap.
+// event is a frame on its way to every replica. A reply's start, text and end come
+// with their place, so that a stream can tell a repeat or a gap.
 type event struct {
-	Node   int   `json:"node,omitzero"`
-	Offset int   `json:"offset,omitzero"`
-	Frame  Frame `json:"frame"`
+	Node   int            `json:"node,omitzero"`
+	Offset int            `json:"offset,omitzero"`
+	Type   string         `json:"type"`
+	Body   jsontext.Value `json:"body"`
 }
 
-func announce(tx storage.Tx, conversationID string, body FrameBody) {
-	tx.Publish(conversationTopic(conversationID), Value(event{Frame: Frame{Body: body}}))
+func newEvent(node, offset int, body frameBody) []byte {
+	return Value(event{node, offset, body.frameType(), Value(body)})
+}
+
+func announce(tx storage.Tx, conversationID string, body frameBody) {
+	tx.Publish(conversationTopic(conversationID), newEvent(0, 0, body))
 }
 
 // Stream is one connection's frames. It is not safe for concurrent use.
@@ -32,7 +38,7 @@ type Stream struct {
 	revocations    <-chan []byte // nil with no agreement
 
 	sequence int64
-	ready    []Frame
+	ready    []frameBody
 	node     int  // the reply whose text is being followed
 	sent     int  // how many bytes of it
 	ended    bool // its writer may go on for a moment after a stop
@@ -86,11 +92,10 @@ func (s *Stream) Close() {
 	s.close = func() {}
 }
 
-// Next waits for frames and returns all that are ready, or none if idle fires first.
-// After an error the stream is over.
-func (s *Stream) Next(idle <-chan time.Time) ([]Frame, error) {
+// Next waits for frames and returns all that are ready, each as one line of JSON, or
+// none if idle fires first. After an error the stream is over.
+func (s *Stream) Next(idle <-chan time.Time) (frames []jsontext.Value, err error) {
 	for len(s.ready) == 0 || len(s.events) > 0 && len(s.ready) < cap(s.events) {
-		var err error
 		select {
 		case <-s.ctx.Done():
 			err = s.ctx.Err()
@@ -107,7 +112,14 @@ func (s *Stream) Next(idle <-chan time.Time) ([]Frame, error) {
 			return nil, err
 		}
 	}
-	frames := s.ready
+	for _, body := range s.ready {
+		s.sequence++
+		frame, err := joinObjects(frameHead{body.frameType(), s.protocol, s.sequence}, body)
+		if err != nil {
+			return nil, err
+		}
+		frames = append(frames, frame)
+	}
 	s.ready = nil
 	return frames, nil
 }
@@ -121,32 +133,38 @@ func (s *Stream) CheckAgreement() (err error) {
 	return err
 }
 
-func (s *Stream) emit(body FrameBody) {
-	s.sequence++
-	s.ready = append(s.ready, Frame{Protocol: s.protocol, Sequence: s.sequence, Body: body})
-}
+func (s *Stream) emit(body frameBody) { s.ready = append(s.ready, body) }
 
 func (s *Stream) take(message []byte) error {
 	var e event
-	if json.Unmarshal(message, &e) != nil {
+	if json.Unmarshal(message, &e) != nil || e.Body.Kind() != '{' {
 		return s.catchUp() // some events were lost
 	}
-	switch body := e.Frame.Body.(type) {
-	case FrameMessageStart:
-		s.follow(e.Node, body.MessageID)
-	case FrameTextDelta:
-		if e.Node > s.node || s.follows(e.Node) && e.Offset > s.sent {
-			return s.catchUpText()
-		}
-		s.extend(e.Node, body.MessageID, e.Offset, body.Text)
-	case FrameMessageEnd:
+	if e.Node == 0 {
+		s.emit(encodedFrame{e.Body, e.Type})
+		return nil
+	}
+
+	var reply struct {
+		frameTextDelta
+		Status Status `json:"status"`
+	}
+	if err := json.Unmarshal(e.Body, &reply); err != nil {
+		return err
+	}
+	switch e.Type {
+	case frameMessageStart{}.frameType():
+		s.follow(e.Node, reply.MessageID)
+	case frameMessageEnd{}.frameType():
 		if e.Node >= s.node {
 			s.node, s.ended = e.Node, true
 		}
-		body.Status = s.session.status(body.Status)
-		s.emit(body)
+		s.emit(frameMessageEnd{reply.MessageID, s.session.status(reply.Status)})
 	default:
-		s.emit(body)
+		if e.Node > s.node || s.follows(e.Node) && e.Offset > s.sent {
+			return s.catchUpText()
+		}
+		s.extend(e.Node, reply.MessageID, e.Offset, reply.Text)
 	}
 	return nil
 }
@@ -156,14 +174,14 @@ func (s *Stream) follows(node int) bool { return node == s.node && !s.ended }
 func (s *Stream) follow(node int, messageID string) {
 	if node > s.node {
 		s.node, s.sent, s.ended = node, 0, false
-		s.emit(FrameMessageStart{MessageID: messageID, Role: RoleAssistant})
+		s.emit(frameMessageStart{MessageID: messageID, Role: RoleAssistant})
 	}
 }
 
 // extend sends what the client lacks of text, which begins at offset.
 func (s *Stream) extend(node int, messageID string, offset int, text string) {
 	if s.follows(node) && offset+len(text) > s.sent {
-		s.emit(FrameTextDelta{MessageID: messageID, Text: text[s.sent-offset:]})
+		s.emit(frameTextDelta{MessageID: messageID, Text: text[s.sent-offset:]})
 		s.sent = offset + len(text)
 	}
 }
@@ -197,7 +215,7 @@ func (s *Stream) catchUp() error {
 			return err
 		}
 		for _, call := range c.Writing.Calls {
-			s.emit(FrameToolCall{call})
+			s.emit(frameToolCall{call})
 		}
 	}
 	if newest != nil {

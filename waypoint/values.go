@@ -63,7 +63,8 @@ func normalised(value jsontext.Value) jsontext.Value {
 // text returns a JSON string's content, and false for any other value.
 func text(value jsontext.Value) (string, bool) {
 	var content string
-	return content, value.Kind() == '"' && json.Unmarshal(value, &content) == nil
+	isText := value.Kind() == '"' && json.Unmarshal(value, &content) == nil
+	return content, isText
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -83,13 +84,6 @@ func joinObjects[A, B any](a A, b B) ([]byte, error) {
 	}
 	first[len(first)-1] = ','
 	return append(first, second[1:]...), nil
-}
-
-// decodeAs reads one member of a union.
-func decodeAs[Member, Union any](data []byte) (Union, error) {
-	var member Member
-	err := json.Unmarshal(data, &member)
-	return any(member).(Union), err
 }
 
 // rowID reads a string or a number as a row's id, and anything else as "".

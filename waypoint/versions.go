@@ -141,7 +141,7 @@ func (s Session) Rate(ctx context.Context, conversationID, messageID string, com
 }
 
 func (s Session) command(ctx context.Context, conversationID, messageID, verb string, command MessageCommand, prepare func() (effect, error)) (Accepted, error) {
-	return s.once(ctx, conversationID, command.ClientReplyID, storage.Digest(verb, messageID, fingerprint(command)), func() (effect, error) {
+	return s.once(ctx, conversationID, command.ClientReplyID, storage.Digest(verb, messageID, fingerprint("MessageCommand", command)), func() (effect, error) {
 		if command.ClientReplyID == "" {
 			return effect{}, invalidRequest("a clientReplyId is required")
 		}

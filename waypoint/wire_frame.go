@@ -1,115 +1,92 @@
 package waypoint
 
 import (
-	"fmt"
-
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Frame is one event on a conversation's stream.
-type Frame struct {
-	Protocol string
-	Sequence int64
-	Body     FrameBody
-}
-
-// FrameBody is one of the types whose names begin with Frame.
-type FrameBody interface{ frameType() string }
+// frameBody is one event on a conversation's stream, without its frameHead.
+type frameBody interface{ frameType() string }
 
 type (
-	// FrameMessageStart adds a message, or empties one that is being written again.
-	FrameMessageStart struct {
+	// frameMessageStart adds a message, or empties one that is being written again.
+	frameMessageStart struct {
 		MessageID string `json:"messageId"`
 		Role      Role   `json:"role"`
 	}
 
-	// FrameTextDelta appends to a message.
-	FrameTextDelta struct {
+	// frameTextDelta appends to a message.
+	frameTextDelta struct {
 		MessageID string `json:"messageId"`
 		Text      string `json:"text"`
 	}
 
-	// FrameBlock announces a block that was added to a message.
-	FrameBlock struct {
+	// frameBlock announces a block that was added to a message.
+	frameBlock struct {
 		MessageID string `json:"messageId"`
 		Block     Block  `json:"block"`
 	}
 
-	// FramePlan announces a new or changed plan, as plan.draft or plan.final.
-	FramePlan struct {
+	// framePlan announces a new or changed plan, as plan.draft or plan.final.
+	framePlan struct {
 		MessageID string `json:"messageId"`
 		Plan      Plan   `json:"plan"`
 	}
 
-	// FramePlanStep announces a step's outcome.
-	FramePlanStep struct {
+	// framePlanStep announces a step's outcome.
+	framePlanStep struct {
 		PlanID  string  `json:"planId"`
 		Outcome Outcome `json:"outcome"`
 	}
 
-	// FrameToolCall asks for a [ReplyToolResult].
-	FrameToolCall struct {
-		Call ToolCall `json:"call"`
+	// frameToolCall asks for a replyToolResult.
+	frameToolCall struct {
+		Call toolCall `json:"call"`
 	}
 
-	// FramePlanningRead asks for a [ReplyPlanValues].
-	FramePlanningRead struct {
+	// framePlanningRead asks for a replyPlanValues.
+	framePlanningRead struct {
 		PlanID   string       `json:"planId"`
 		StepID   string       `json:"stepId"`
 		Template ReadTemplate `json:"template"`
 	}
 
-	// FrameMessageEnd ends a message.
-	FrameMessageEnd struct {
+	// frameMessageEnd ends a message.
+	frameMessageEnd struct {
 		MessageID string `json:"messageId"`
 		Status    Status `json:"status"`
 	}
 
-	// FrameStale prompts a read.
-	FrameStale struct {
+	// frameStale prompts a read.
+	frameStale struct {
 		Reads []string `json:"reads"`
 	}
 
-	// FrameProblem shows the user a problem.
-	FrameProblem struct {
+	// frameProblem shows the user a problem.
+	frameProblem struct {
 		Problem Problem `json:"problem"`
 	}
 )
 
-func (FrameMessageStart) frameType() string { return "message.start" }
-func (FrameTextDelta) frameType() string    { return "text.delta" }
-func (FrameBlock) frameType() string        { return "block" }
-func (FramePlanStep) frameType() string     { return "plan.step" }
-func (FrameToolCall) frameType() string     { return "tool.call" }
-func (FramePlanningRead) frameType() string { return "planning-read" }
-func (FrameMessageEnd) frameType() string   { return "message.end" }
-func (FrameStale) frameType() string        { return "stale" }
-func (FrameProblem) frameType() string      { return "problem" }
+func (frameMessageStart) frameType() string { return "message.start" }
+func (frameTextDelta) frameType() string    { return "text.delta" }
+func (frameBlock) frameType() string        { return "block" }
+func (framePlanStep) frameType() string     { return "plan.step" }
+func (frameToolCall) frameType() string     { return "tool.call" }
+func (framePlanningRead) frameType() string { return "planning-read" }
+func (frameMessageEnd) frameType() string   { return "message.end" }
+func (frameStale) frameType() string        { return "stale" }
+func (frameProblem) frameType() string      { return "problem" }
 
-func (f FramePlan) frameType() string {
+func (f framePlan) frameType() string {
 	if f.Plan.Draft != nil {
 		return "plan.draft"
 	}
 	return "plan.final"
 }
 
-var frameBodies = map[string]func([]byte) (FrameBody, error){
-	"message.start": decodeAs[FrameMessageStart, FrameBody],
-	"text.delta":    decodeAs[FrameTextDelta, FrameBody],
-	"block":         decodeAs[FrameBlock, FrameBody],
-	"plan.draft":    decodeAs[FramePlan, FrameBody],
-	"plan.final":    decodeAs[FramePlan, FrameBody],
-	"plan.step":     decodeAs[FramePlanStep, FrameBody],
-	"tool.call":     decodeAs[FrameToolCall, FrameBody],
-	"planning-read": decodeAs[FramePlanningRead, FrameBody],
-	"message.end":   decodeAs[FrameMessageEnd, FrameBody],
-	"stale":         decodeAs[FrameStale, FrameBody],
-	"problem":       decodeAs[FrameProblem, FrameBody],
-}
-
 var (
-	staleConversation = FrameStale{Reads: []string{"conversation"}}
-	stalePlans        = FrameStale{Reads: []string{"plans"}}
+	staleConversation = frameStale{Reads: []string{"conversation"}}
+	stalePlans        = frameStale{Reads: []string{"plans"}}
 )
 
 type frameHead struct {
@@ -118,22 +95,10 @@ type frameHead struct {
 	Sequence int64  `json:"sequence"`
 }
 
-// MarshalJSON implements json.Marshaler.
-func (f Frame) MarshalJSON() ([]byte, error) {
-	return joinObjects(frameHead{f.Body.frameType(), f.Protocol, f.Sequence}, f.Body)
+// encodedFrame is a body that a stream passes on without reading it.
+type encodedFrame struct {
+	jsontext.Value
+	kind string
 }
 
-// UnmarshalJSON implements json.Unmarshaler.
-func (f *Frame) UnmarshalJSON(data []byte) (err error) {
-	var head frameHead
-	if err := json.Unmarshal(data, &head); err != nil {
-		return err
-	}
-	decode, known := frameBodies[head.Type]
-	if !known {
-		return fmt.Errorf("unknown frame type %q", head.Type)
-	}
-	f.Protocol, f.Sequence = head.Protocol, head.Sequence
-	f.Body, err = decode(data)
-	return err
-}
+func (f encodedFrame) frameType() string { return f.kind }

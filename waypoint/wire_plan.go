@@ -186,8 +186,8 @@ type ConfirmationSchedule struct {
 	EndText   string  `json:"endText"`
 }
 
-// ToolCall asks the client to make one of the manifest's reads.
-type ToolCall struct {
+// toolCall asks the client to make one of the manifest's reads.
+type toolCall struct {
 	ID        string            `json:"id"`
 	Operation string            `json:"operation"`
 	Method    string            `json:"method"`

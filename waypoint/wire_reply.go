@@ -1,6 +1,7 @@
 package waypoint
 
 import (
+	"errors"
 	"regexp"
 
 	"github.com/go-json-experiment/json"
@@ -10,32 +11,23 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
 
-// Reply is something that a client posts to a conversation: one of the types whose
-// names begin with Reply. Get one from [ParseReply].
-type Reply interface {
+// anyReply is something that a client posts to a conversation's replies route.
+type anyReply interface {
 	replyID() string
 	complete() bool // has every required member
 }
 
-// ClientReply holds the id under which a reply is applied once.
-type ClientReply struct {
+// clientReply holds the id under which a reply is applied once.
+type clientReply struct {
 	ClientReplyID string `json:"clientReplyId"`
 }
 
-func (c ClientReply) replyID() string { return c.ClientReplyID }
+func (c clientReply) replyID() string { return c.ClientReplyID }
 
 type (
-	// ReplyMessage is a user's message. It goes to [Session.Post].
-	ReplyMessage struct {
-		ClientReply
-		ClientMessageID string         `json:"clientMessageId"`
-		Content         string         `json:"content"`
-		Extensions      jsontext.Value `json:"extensions,omitzero"`
-	}
-
-	// ReplyConfirm confirms a plan.
-	ReplyConfirm struct {
-		ClientReply
+	// replyConfirm confirms a plan.
+	replyConfirm struct {
+		clientReply
 		PlanID            string `json:"planId"`
 		Digest            string `json:"digest,omitzero"`
 		ConfirmationToken string `json:"confirmationToken"`
@@ -43,140 +35,143 @@ type (
 		loose bool // has a shape that a protected plan refuses
 	}
 
-	// ReplyDecline turns down a legacy plan.
-	ReplyDecline struct {
-		ClientReply
+	// replyDecline turns down a legacy plan.
+	replyDecline struct {
+		clientReply
 		PlanID string `json:"planId"`
 	}
 
-	// ReplyAction answers [Buttons].
-	ReplyAction struct {
-		ClientReply
+	// replyAction answers [Buttons].
+	replyAction struct {
+		clientReply
 		BlockID  string `json:"blockId"`
 		ActionID string `json:"actionId"`
 	}
 
-	// ReplyForm answers a [Form] or a [Choice].
-	ReplyForm struct {
-		ClientReply
+	// replyForm answers a [Form] or a [Choice].
+	replyForm struct {
+		clientReply
 		BlockID string `json:"blockId"`
 		Values  Values `json:"values"`
 	}
 
-	// ReplyToolResult answers a [FrameToolCall].
-	ReplyToolResult struct {
-		ClientReply
+	// replyToolResult answers a frameToolCall.
+	replyToolResult struct {
+		clientReply
 		CallID  string         `json:"callId"`
 		Result  jsontext.Value `json:"result"`
 		Problem *Problem       `json:"problem,omitzero"`
 	}
 
-	// ReplyPlanValues answers one or more of [FramePlanningRead].
-	ReplyPlanValues struct {
-		ClientReply
+	// replyPlanValues answers one or more of framePlanningRead.
+	replyPlanValues struct {
+		clientReply
 		PlanID string       `json:"planId"`
-		Steps  []StepValues `json:"steps"`
+		Steps  []stepValues `json:"steps"`
 	}
 
-	// StepValues is what the client read for one step of a draft.
-	StepValues struct {
+	// stepValues is what the client read for one step of a draft.
+	stepValues struct {
 		StepID string `json:"stepId"`
 		Rows
 	}
 
-	// ReplyFormFill asks for drafts of a form's fields.
-	ReplyFormFill struct {
-		ClientReply
+	// replyFormFill asks for drafts of a form's fields.
+	replyFormFill struct {
+		clientReply
 		Request FormFillRequest `json:"request"`
 	}
 
-	// ReplyStop stops a reply that is being written.
-	ReplyStop struct {
-		ClientReply
+	// replyStop stops a reply that is being written.
+	replyStop struct {
+		clientReply
 		MessageID    string `json:"messageId"`
 		VersionIndex *int   `json:"versionIndex,omitzero"`
 	}
-
-	// unreadable is refused only once its conversation is known to exist.
-	unreadable struct {
-		ClientReply
-		cause error
-	}
 )
 
-// Accepted is the answer to a [Reply].
+// ReplyMessage is a user's message. It goes to [Session.Post].
+type ReplyMessage struct {
+	ClientMessageID string         `json:"clientMessageId"`
+	Content         string         `json:"content"`
+	Extensions      jsontext.Value `json:"extensions,omitzero"`
+}
+
+// Accepted is the answer to a reply or a [MessageCommand].
 type Accepted struct {
 	ID         string                        `json:"id"`
 	Acceptance *recovery.ExecutionAcceptance `json:"acceptance,omitzero"` // for the client that is to run a protected plan
 }
 
 func (r ReplyMessage) complete() bool    { return filled(r.ClientMessageID, r.Content) }
-func (r ReplyConfirm) complete() bool    { return r.PlanID != "" }
-func (r ReplyDecline) complete() bool    { return filled(r.ClientReplyID, r.PlanID) }
-func (r ReplyAction) complete() bool     { return filled(r.ClientReplyID, r.BlockID, r.ActionID) }
-func (r ReplyForm) complete() bool       { return filled(r.ClientReplyID, r.BlockID) && r.Values != nil }
-func (r ReplyToolResult) complete() bool { return filled(r.ClientReplyID, r.CallID, string(r.Result)) }
-func (r ReplyPlanValues) complete() bool { return filled(r.ClientReplyID, r.PlanID) && r.Steps != nil }
-func (r ReplyFormFill) complete() bool   { return filled(r.ClientReplyID, r.Request.RequestID) }
-func (unreadable) complete() bool        { return false }
+func (r replyConfirm) complete() bool    { return r.PlanID != "" }
+func (r replyDecline) complete() bool    { return filled(r.ClientReplyID, r.PlanID) }
+func (r replyAction) complete() bool     { return filled(r.ClientReplyID, r.BlockID, r.ActionID) }
+func (r replyForm) complete() bool       { return filled(r.ClientReplyID, r.BlockID) && r.Values != nil }
+func (r replyToolResult) complete() bool { return filled(r.ClientReplyID, r.CallID, string(r.Result)) }
+func (r replyPlanValues) complete() bool { return filled(r.ClientReplyID, r.PlanID) && r.Steps != nil }
+func (r replyFormFill) complete() bool   { return filled(r.ClientReplyID, r.Request.RequestID) }
 
-func (r ReplyStop) complete() bool {
+func (r replyStop) complete() bool {
 	return filled(r.ClientReplyID, r.MessageID) && (r.VersionIndex == nil || *r.VersionIndex > 0)
 }
 
-var replyKinds = map[string]func([]byte) (Reply, error){
-	"message":     parseReply[ReplyMessage],
-	"confirm":     parseConfirm,
-	"decline":     parseReply[ReplyDecline],
-	"action":      parseReply[ReplyAction],
-	"form":        parseReply[ReplyForm],
-	"tool-result": parseReply[ReplyToolResult],
-	"plan.values": parseReply[ReplyPlanValues],
-	"form-fill":   parseFormFill,
-	"stop":        parseReply[ReplyStop],
+// replyKinds has each kind's parser, and the label of its stored fingerprints.
+var replyKinds = map[string]struct {
+	parse func([]byte) (anyReply, error)
+	label string
+}{
+	"action":    {parseAs[replyAction], "ReplyAction"},
+	"decline":   {parseAs[replyDecline], "ReplyDecline"},
+	"form":      {parseAs[replyForm], "ReplyForm"},
+	"form-fill": {parseFormFill, "ReplyFormFill"},
+	"stop":      {parseAs[replyStop], "ReplyStop"},
+
+	// A confirm is judged afresh, and every open tab sends the other two under one id.
+	"confirm":     {parse: parseConfirm},
+	"plan.values": {parse: parseAs[replyPlanValues]},
+	"tool-result": {parse: parseAs[replyToolResult]},
 }
 
-// ParseReply reads the body of a reply. A bad one yields a Reply that
-// [Session.Reply] refuses, at the point in its checks where the protocol says to.
-func ParseReply(body []byte) Reply {
+// parseReply also returns what a repeat of the reply must match, which may be nothing.
+func parseReply(body []byte) (reply anyReply, content string, err error) {
 	var head struct {
 		Kind string `json:"kind"`
 	}
 	if err := strictjson.Unmarshal(body, &head); err != nil {
-		return unreadable{cause: err}
+		return nil, "", err
 	}
-	parse, known := replyKinds[head.Kind]
+	kind, known := replyKinds[head.Kind]
 	if !known {
-		return unreadable{cause: need(false, "the kind of reply is unknown")}
+		return nil, "", errors.New("the kind of reply is unknown; a message goes to the messages route")
 	}
-	reply, err := parse(body)
-	if err != nil {
-		return unreadable{cause: err}
+	if reply, err = kind.parse(body); err == nil && kind.label != "" {
+		content = fingerprint(kind.label, reply)
 	}
-	return reply
+	return reply, content, err
 }
 
-func parseReply[R Reply](body []byte) (Reply, error) {
+func parseAs[R anyReply](body []byte) (anyReply, error) {
 	var reply R
 	err := strictjson.Unmarshal(body, &reply)
 	return reply, err
 }
 
-func parseFormFill(body []byte) (Reply, error) {
+func parseFormFill(body []byte) (anyReply, error) {
 	var closed struct {
 		Kind     string `json:"kind"`
 		Protocol string `json:"protocol"`
-		ReplyFormFill
+		replyFormFill
 	}
 	err := strictjson.Unmarshal(body, &closed, json.RejectUnknownMembers(true))
-	return closed.ReplyFormFill, err
+	return closed.replyFormFill, err
 }
 
 var protocolPattern = regexp.MustCompile(`^[0-9]{1,3}\.[0-9]{1,3}$`)
 
 // parseConfirm takes a member of the wrong type as absent, because a token that
 // is not a string has a refusal of its own.
-func parseConfirm(body []byte) (Reply, error) {
+func parseConfirm(body []byte) (anyReply, error) {
 	var members Values
 	err := json.Unmarshal(body, &members)
 	take := func(name string) string {
@@ -185,8 +180,8 @@ func parseConfirm(body []byte) (Reply, error) {
 		return content
 	}
 	take("kind")
-	reply := ReplyConfirm{
-		ClientReply: ClientReply{take("clientReplyId")},
+	reply := replyConfirm{
+		clientReply: clientReply{take("clientReplyId")},
 		PlanID:      take("planId"), Digest: take("digest"), ConfirmationToken: take("confirmationToken"),
 	}
 	reply.loose = !protocolPattern.MatchString(take("protocol")) || len(members) > 0

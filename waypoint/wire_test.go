@@ -64,7 +64,7 @@ func FuzzReply(f *testing.F) {
 	conversation, _, err := session.Create(f.Context(), waypoint.CreateConversation{Title: "Fuzz"})
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if _, err := session.Reply(t.Context(), conversation.ID, waypoint.ParseReply(body)); err != nil {
+		if _, err := session.Reply(t.Context(), conversation.ID, body); err != nil {
 			problem, refusal := waypoint.ProblemFor(err)
 			require.True(t, refusal, err)
 			require.Less(t, problem.HTTPStatus(), 500)
@@ -73,21 +73,21 @@ func FuzzReply(f *testing.F) {
 	})
 }
 
-// A frame that was read is written the same way ever after.
-func FuzzFrame(f *testing.F) {
-	f.Add([]byte(`{"type":"block","block":{"type":"card","body":{"blocks":[{"type":"a/b","body":{"z":1,"a":1.50}}]}}}`))
-	f.Add([]byte(`{"type":"plan.final","plan":{"kind":"timed","values":{"a":{"b":null}},"end":"x"}}`))
-	f.Add([]byte(`{"type":"plan.draft","plan":{"stage":"draft","steps":[{}]}}`))
+// A block or a plan that was read is written the same way ever after.
+func FuzzBlockAndPlan(f *testing.F) {
+	f.Add([]byte(`{"block":{"type":"card","body":{"blocks":[{"type":"a/b","body":{"z":1,"a":1.50}}]}}}`))
+	f.Add([]byte(`{"plan":{"kind":"timed","values":{"a":{"b":null}},"end":"x"}}`))
+	f.Add([]byte(`{"plan":{"stage":"draft","steps":[{}]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var first, second waypoint.Frame
+		var first, second struct {
+			Block *waypoint.Block `json:"block"`
+			Plan  *waypoint.Plan  `json:"plan"`
+		}
 		if json.Unmarshal(data, &first) != nil {
 			return
 		}
-		written, err := json.Marshal(first)
-		if err != nil {
-			require.ErrorContains(t, err, "a block has no body")
-			return
-		}
+		written, err := json.Marshal(first, json.Deterministic(true))
+		require.NoError(t, err)
 		require.NoError(t, json.Unmarshal(written, &second))
 		require.Equal(t, string(written), string(waypoint.Value(second)))
 	})

@@ -167,7 +167,7 @@ func (w *writer) finish(ctx context.Context, cause error) error {
 			c.Writing = &reply{} // nothing was shown, so another replica can start over
 			return nil
 		case shown:
-			announce(tx, c.ID, FrameProblem{*problem})
+			announce(tx, c.ID, frameProblem{*problem})
 		}
 		return c.endReply(tx, status, text)
 	})
@@ -232,12 +232,12 @@ func (w *writer) begin() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.node, w.messageID = begun.Number, begun.Message.ID
-	w.publish(0, FrameMessageStart{MessageID: w.messageID, Role: RoleAssistant})
+	w.publish(0, frameMessageStart{MessageID: w.messageID, Role: RoleAssistant})
 	return nil
 }
 
-func (w *writer) publish(offset int, body FrameBody) {
-	w.host.config.Store.Publish(w.ctx, conversationTopic(w.conversationID), Value(event{w.node, offset, Frame{Body: body}}))
+func (w *writer) publish(offset int, body frameBody) {
+	w.host.config.Store.Publish(w.ctx, conversationTopic(w.conversationID), newEvent(w.node, offset, body))
 }
 
 // reserve counts size bytes against the message's limit. The caller holds mu.
@@ -261,7 +261,7 @@ func (w *writer) say(text string) error {
 	if err := w.reserve(len(text)); err != nil || text == "" {
 		return err
 	}
-	w.publish(w.text.Len(), FrameTextDelta{MessageID: w.messageID, Text: text})
+	w.publish(w.text.Len(), frameTextDelta{MessageID: w.messageID, Text: text})
 	w.text.WriteString(text)
 	return nil
 }
@@ -283,7 +283,7 @@ func (w *writer) amend(size int, edit func(storage.Tx, *conversation, *node) err
 func (w *writer) addBlock(block Block, size int) error {
 	return w.amend(size, func(tx storage.Tx, c *conversation, n *node) error {
 		added, err := w.host.addBlock(tx, c, n, block)
-		announce(tx, c.ID, FrameBlock{MessageID: n.Message.ID, Block: added})
+		announce(tx, c.ID, frameBlock{MessageID: n.Message.ID, Block: added})
 		return err
 	})
 }

@@ -138,7 +138,7 @@ func BenchmarkTextDelta(b *testing.B) {
 		for b.Loop() {
 			began := time.Now()
 			require.NoError(b, turn.Say("tea "))
-			hosttest.Await[waypoint.FrameTextDelta](stream)
+			stream.Await("text.delta")
 			latencies = append(latencies, time.Since(began))
 		}
 		slices.Sort(latencies)

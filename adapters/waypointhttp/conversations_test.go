@@ -65,7 +65,7 @@ func (s *hostSuite) TestAFailedReplyKeepsItsText() {
 
 	down := &waypoint.Problem{Code: waypoint.CodeUnavailable, ID: "model"}
 	s.Equal(waypoint.RoleUser, s.ask(s.Client, func(context.Context, *waypoint.Turn) error { return down }).Role)
-	s.Equal(*down, hosttest.Await[waypoint.FrameProblem](stream).Problem)
+	s.Equal(*down, stream.Await("problem").Problem)
 	s.Contains(s.Get(s.chat).Body, `"replyStatus":"unavailable"`)
 	s.Say(s.chat, "again").OK()
 	s.NotContains(s.Get(s.chat).Body, "replyStatus")
@@ -235,7 +235,7 @@ func (s *hostSuite) TestEachVersionOwnsTheMessagesAfterIt() {
 	s.assistant["one"] = func(_ context.Context, turn *waypoint.Turn) error { return turn.Say("better") }
 	stream := s.Follow(s.chat)
 	s.command(reply, "regenerate", "r", object{}).OK()
-	s.Equal(reply.ID, hosttest.Await[waypoint.FrameMessageStart](stream).MessageID)
+	s.Equal(reply.ID, stream.Await("message.start").MessageID)
 	s.Equal("one | better", s.transcript())
 
 	s.command(question, "select", "s2", object{"index": 2}).OK()

@@ -27,7 +27,7 @@ func (s *hostSuite) TestAReadGivesOnlyLowFields() {
 }
 
 // readInBrowser starts a reply that says the result of one read, and returns its tool call.
-func (s *hostSuite) readInBrowser() (*hosttest.Stream, waypoint.ToolCall) {
+func (s *hostSuite) readInBrowser() (*hosttest.Stream, hosttest.ToolCall) {
 	s.restart(inBrowser)
 	s.assistant["look"] = func(ctx context.Context, turn *waypoint.Turn) error {
 		result, err := turn.Read(ctx, "items.read", map[string]string{"title": "Safe"})
@@ -39,14 +39,14 @@ func (s *hostSuite) readInBrowser() (*hosttest.Stream, waypoint.ToolCall) {
 	hosttest.Run(s.T(), s.host)
 	stream := s.Follow(s.chat)
 	s.Say(s.chat, "look").OK()
-	return stream, hosttest.Await[waypoint.FrameToolCall](stream).Call
+	return stream, stream.Await("tool.call").Call
 }
 
 func (s *hostSuite) TestAToolResultIsProjectedAgainOnArrival() {
 	stream, call := s.readInBrowser()
-	s.Equal(waypoint.ToolCall{ID: call.ID, Operation: "items.read", Method: "GET", Path: "/items", Query: map[string]string{"title": "Safe"}, Label: "items.read"}, call)
+	s.Equal(hosttest.ToolCall{ID: call.ID, Operation: "items.read", Method: "GET", Path: "/items", Query: map[string]string{"title": "Safe"}, Label: "items.read"}, call)
 	other := s.secondReplica(inBrowser).client
-	s.Equal(call, hosttest.Await[waypoint.FrameToolCall](other.Follow(s.chat)).Call, "a new connection is asked too")
+	s.Equal(call, other.Follow(s.chat).Await("tool.call").Call, "a new connection is asked too")
 
 	other.Reply(s.chat, "tool-result", "x", object{"callId": "unknown", "result": nil}).Refused(409, "refused/call")
 	other.Reply(s.chat, "tool-result", "t", object{"callId": call.ID, "result": []any{object{"title": "Safe", "cost": 7, "untiered": 1}, "text"}}).OK()
@@ -74,9 +74,9 @@ func (s *hostSuite) TestADraftBecomesFinalWithTheClientsValues() {
 	draft := s.protected(proposal)
 	s.Equal(recovery.PhaseProposal, draft.Recovery.Phase)
 	stream := s.Follow(s.chat)
-	s.NotNil(hosttest.Await[waypoint.FramePlan](stream).Plan.Draft)
-	s.Equal(waypoint.FramePlanningRead{PlanID: draft.ID, StepID: "s1", Template: waypoint.ReadTemplate{Method: "GET", Path: "/items/a", Rows: []string{"a"}, Fields: []string{"title"}}},
-		stream.Frame().Body)
+	s.NotNil(stream.Await("plan.draft").Plan.Draft)
+	s.Equal(hosttest.Frame{Type: "planning-read", Protocol: "1.0", PlanID: draft.ID, StepID: "s1", Template: waypoint.ReadTemplate{Method: "GET", Path: "/items/a", Rows: []string{"a"}, Fields: []string{"title"}}},
+		stream.Frame())
 
 	before := object{"title": "Before"}
 	s.unchanged(draft, func() {
@@ -94,7 +94,7 @@ func (s *hostSuite) TestADraftBecomesFinalWithTheClientsValues() {
 	s.values(draft.ID, "v2", "s2", object{"b": before}, object{"b": "v1"}).OK()
 	s.values(draft.ID, "v2", "s2", object{"b": object{}}, object{"b": "another tab"}).OK()
 	s.values(draft.ID, "v3", "s2", object{"b": before}, object{"b": "v1"}).Refused(409, "invalid-plan/values")
-	s.NotNil(hosttest.Await[waypoint.FramePlan](stream).Plan.Final)
+	s.NotNil(stream.Await("plan.final").Plan.Final)
 
 	done := s.Finish(s.Accept(s.Plan(draft.ID)))
 	s.Equal("After After Before", s.titles())

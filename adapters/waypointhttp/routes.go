@@ -38,7 +38,7 @@ func (h *Handler) addRoutes() {
 	agreed("GET /conversations/{id}", byID(waypoint.Session.Conversation))
 	agreed("POST /conversations/{id}/messages", withBody(aConversation, waypoint.Session.Post))
 	agreed("POST /conversations/{id}/replies", func(c *call) error {
-		accepted, err := c.session.Reply(c.Context(), c.id(), waypoint.ParseReply(c.body))
+		accepted, err := c.session.Reply(c.Context(), c.id(), c.body)
 		return answer(c, accepted, err)
 	})
 	agreed("POST /conversations/{id}/messages/{message}/edit", onMessage(waypoint.Session.Edit))

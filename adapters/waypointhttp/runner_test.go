@@ -37,8 +37,8 @@ func (s *hostSuite) TestTheServerRunsAConfirmedPlanAsItsUser() {
 	s.JSONEq(`{"id":"c"}`, s.Confirm(record, "c").Body)
 	s.sweep()
 	s.Equal("completed done done", s.truths(record.ID))
-	s.Equal("s1", hosttest.Await[waypoint.FramePlanStep](stream).Outcome.StepID)
-	s.IsType(waypoint.FramePlan{}, stream.Frame().Body)
+	s.Equal("s1", stream.Await("plan.step").Outcome.StepID)
+	s.Equal("plan.final", stream.Frame().Type)
 }
 
 func (s *hostSuite) TestAPlanFromGoIsProposedOnceAndConfirmedByItsDigest() {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
@@ -19,19 +21,19 @@ const recheckEvery = 4
 type transport struct {
 	contentType string
 	keepAlive   string
-	encode      func(out []byte, frames []waypoint.Frame) []byte
+	encode      func(out []byte, frames []jsontext.Value) []byte
 }
 
 var transports = map[string]transport{
 	"text/event-stream":    {"text/event-stream", ":\n\n", eachFrame("data: ", "\n\n")},
 	"application/x-ndjson": {"application/x-ndjson", "\n", eachFrame("", "\n")},
-	"text/plain":           {"text/plain", "\n", func(out []byte, _ []waypoint.Frame) []byte { return append(out, "changed\n"...) }},
+	"text/plain":           {"text/plain", "\n", func(out []byte, _ []jsontext.Value) []byte { return append(out, "changed\n"...) }},
 }
 
-func eachFrame(before, after string) func([]byte, []waypoint.Frame) []byte {
-	return func(out []byte, frames []waypoint.Frame) []byte {
+func eachFrame(before, after string) func([]byte, []jsontext.Value) []byte {
+	return func(out []byte, frames []jsontext.Value) []byte {
 		for _, frame := range frames {
-			out = append(append(append(out, before...), waypoint.Value(frame)...), after...)
+			out = append(append(append(out, before...), frame...), after...)
 		}
 		return out
 	}

@@ -20,17 +20,17 @@ func (s *hostSuite) TestAStreamJoinsAReplyMidwayOnEitherReplica() {
 	id := s.Last(s.chat).ID
 	streams := []*hosttest.Stream{s.Agree().Follow(s.chat), other.Agree().Open(s.chat, "application/x-ndjson")}
 	for _, stream := range streams {
-		s.Equal(waypoint.Frame{Protocol: "1.1", Sequence: 1, Body: waypoint.FrameStale{Reads: []string{"conversation"}}}, stream.Frame())
-		s.Equal(waypoint.Frame{Protocol: "1.1", Sequence: 2, Body: waypoint.FrameMessageStart{MessageID: id, Role: "assistant"}}, stream.Frame())
-		s.Equal(waypoint.Frame{Protocol: "1.1", Sequence: 3, Body: waypoint.FrameTextDelta{MessageID: id, Text: "Hello"}}, stream.Frame())
+		s.Equal(hosttest.Frame{Type: "stale", Protocol: "1.1", Reads: []string{"conversation"}}, stream.Frame())
+		s.Equal(hosttest.Frame{Type: "message.start", Protocol: "1.1", MessageID: id, Role: "assistant"}, stream.Frame())
+		s.Equal(hosttest.Frame{Type: "text.delta", Protocol: "1.1", MessageID: id, Text: "Hello"}, stream.Frame())
 	}
 	said(reply, ", wörld\n")
 	for _, stream := range streams {
-		s.Equal(waypoint.FrameTextDelta{MessageID: id, Text: ", wörld\n"}, stream.Frame().Body)
+		s.Equal(hosttest.Frame{Type: "text.delta", Protocol: "1.1", MessageID: id, Text: ", wörld\n"}, stream.Frame())
 	}
 	close(reply)
 	for _, stream := range streams {
-		s.Equal(waypoint.FrameMessageEnd{MessageID: id, Status: waypoint.StatusCompleted}, stream.Frame().Body)
+		s.Equal(hosttest.Frame{Type: "message.end", Protocol: "1.1", MessageID: id, Status: waypoint.StatusCompleted}, stream.Frame())
 	}
 }
 
@@ -46,11 +46,11 @@ func (s *hostSuite) TestAStopOnOneReplicaEndsAReplyOnTheOther() {
 	knowing, unknowing := other.Agree("reply-stop").Follow(s.chat), other.Agree().Follow(s.chat)
 	hosttest.Run(s.T(), s.host)
 	other.Say(s.chat, "go").OK()
-	id := hosttest.Await[waypoint.FrameTextDelta](knowing).MessageID
+	id := knowing.Await("text.delta").MessageID
 	other.Reply(s.chat, "stop", "stop", object{"messageId": id}).OK()
 	<-stopped
-	s.Equal(waypoint.StatusStopped, hosttest.Await[waypoint.FrameMessageEnd](knowing).Status)
-	s.Equal(waypoint.StatusFailed, hosttest.Await[waypoint.FrameMessageEnd](unknowing).Status)
+	s.Equal(waypoint.StatusStopped, knowing.Await("message.end").Status)
+	s.Equal(waypoint.StatusFailed, unknowing.Await("message.end").Status)
 	s.Equal("Only this", s.Last(s.chat).Content)
 }
 
@@ -66,7 +66,7 @@ func (s *hostSuite) TestABurstOfTextArrivesWithNoGapOrRepeat() {
 	var got strings.Builder
 	want := strings.Join(pieces, "")
 	for got.Len() < len(want) {
-		got.WriteString(hosttest.Await[waypoint.FrameTextDelta](stream).Text)
+		got.WriteString(stream.Await("text.delta").Text)
 	}
 	s.Equal(want, got.String())
 }

@@ -121,7 +121,7 @@ func (f *fixture) lastMessage() waypoint.Message {
 }
 
 func (f *fixture) reply(members string) {
-	_, err := f.user.Reply(f.t.Context(), f.chat, waypoint.ParseReply([]byte(`{"protocol":"1.1","clientReplyId":"r",`+members+`}`)))
+	_, err := f.user.Reply(f.t.Context(), f.chat, []byte(`{"protocol":"1.1","clientReplyId":"r",`+members+`}`))
 	assert.NoError(f.t, err)
 }
 

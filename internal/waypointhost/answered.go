@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/frontdesk/frontdesk/adapters/waypointhttp"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
@@ -31,12 +33,12 @@ func (d *deployment) answeredFirst(next http.Handler) http.Handler {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		defer cancel()
 		session := d.host.Session(d.signedIn(r).principal)
-		form, fills := waypoint.ParseReply(body).(waypoint.ReplyFormFill)
+		reply := readReply(body)
 		switch {
 		case answer.Code != http.StatusOK:
-		case fills:
+		case reply.Kind == "form-fill":
 			await(ctx, session, conversationID, func(messages []waypoint.Message) bool {
-				return slices.ContainsFunc(messages, func(m waypoint.Message) bool { return answers(m, form.Request) })
+				return slices.ContainsFunc(messages, func(m waypoint.Message) bool { return answers(m, reply.Request) })
 			})
 		case taken != nil:
 			select {
@@ -75,4 +77,16 @@ func peek(r *http.Request) []byte {
 	start, _ := io.ReadAll(io.LimitReader(r.Body, waypointhttp.MaxBodySize+1)) // the host meets the same error
 	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
 	return start
+}
+
+// reply is as much of a client's reply as the script looks at.
+type reply struct {
+	Kind    string                   `json:"kind"`
+	PlanID  string                   `json:"planId"`
+	Request waypoint.FormFillRequest `json:"request"`
+}
+
+func readReply(body []byte) (r reply) {
+	_ = json.Unmarshal(body, &r) // the host refuses a bad one
+	return r
 }

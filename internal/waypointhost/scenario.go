@@ -70,7 +70,7 @@ func (d *deployment) bindScenario(r *http.Request, body []byte) (planID string, 
 	s := &d.scenario
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if values, ok := waypoint.ParseReply(body).(waypoint.ReplyPlanValues); ok && values.PlanID == planAlias && s.name != "" && !s.bound {
+	if values := readReply(body); values.Kind == "plan.values" && values.PlanID == planAlias && s.name != "" && !s.bound {
 		if id, err := d.host.Session(d.signedIn(r).principal).Propose(r.Context(), r.PathValue("id"), scenarioDraft()); err == nil {
 			s.planID, s.bound = id, true
 		}

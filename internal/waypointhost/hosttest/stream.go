@@ -60,8 +60,36 @@ func (s *Stream) Line() (string, bool) {
 	}
 }
 
+// Frame has the members of every type of frame, as a client reads them.
+type Frame struct {
+	Type      string                `json:"type"`
+	Protocol  string                `json:"protocol"`
+	MessageID string                `json:"messageId"`
+	Role      waypoint.Role         `json:"role"`
+	Text      string                `json:"text"`
+	Status    waypoint.Status       `json:"status"`
+	Plan      waypoint.Plan         `json:"plan"`
+	PlanID    string                `json:"planId"`
+	StepID    string                `json:"stepId"`
+	Outcome   waypoint.Outcome      `json:"outcome"`
+	Template  waypoint.ReadTemplate `json:"template"`
+	Call      ToolCall              `json:"call"`
+	Reads     []string              `json:"reads"`
+	Problem   waypoint.Problem      `json:"problem"`
+}
+
+// ToolCall is a read that the host asks of its client.
+type ToolCall struct {
+	ID        string            `json:"id"`
+	Operation string            `json:"operation"`
+	Method    string            `json:"method"`
+	Path      string            `json:"path"`
+	Query     map[string]string `json:"query"`
+	Label     string            `json:"label"`
+}
+
 // Frame returns the next frame, and requires the sequence to count up from 1.
-func (s *Stream) Frame() (frame waypoint.Frame) {
+func (s *Stream) Frame() Frame {
 	s.t.Helper()
 	for {
 		line, open := s.Line()
@@ -71,19 +99,23 @@ func (s *Stream) Frame() (frame waypoint.Frame) {
 		}
 		data := []byte(strings.TrimPrefix(line, "data: "))
 		check(s.t, "Frame", data)
+		var frame struct {
+			Frame
+			Sequence int64 `json:"sequence"`
+		}
 		require.NoError(s.t, json.Unmarshal(data, &frame))
 		s.sequence++
 		require.Equal(s.t, s.sequence, frame.Sequence)
-		return frame
+		return frame.Frame
 	}
 }
 
 // Await skips to the next frame of a type.
-func Await[Body waypoint.FrameBody](s *Stream) Body {
+func (s *Stream) Await(frameType string) Frame {
 	s.t.Helper()
 	for {
-		if body, ok := s.Frame().Body.(Body); ok {
-			return body
+		if frame := s.Frame(); frame.Type == frameType {
+			return frame
 		}
 	}
 }
@@ -93,11 +125,11 @@ func (s *Stream) Text() (string, waypoint.Status) {
 	s.t.Helper()
 	var text strings.Builder
 	for {
-		switch body := s.Frame().Body.(type) {
-		case waypoint.FrameTextDelta:
-			text.WriteString(body.Text)
-		case waypoint.FrameMessageEnd:
-			return text.String(), body.Status
+		switch frame := s.Frame(); frame.Type {
+		case "text.delta":
+			text.WriteString(frame.Text)
+		case "message.end":
+			return text.String(), frame.Status
 		}
 	}
 }
