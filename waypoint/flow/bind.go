@@ -8,6 +8,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// MaxBoundBytes is the most that values may add to a flow, counting each use of one.
+const MaxBoundBytes = 1 << 20
+
 // Bind returns the flow with its parameters filled in from values, or from their
 // defaults where a value is absent or null. Nothing is converted, and values with
 // other names are ignored. An error is the user's to fix, and quotes no value.
@@ -30,6 +33,9 @@ func (f Flow) Bind(values map[string]jsontext.Value) (Flow, error) {
 		}
 		bound["{{"+parameter.Name+"}}"] = value
 	}
+	if f.growth(bound) > MaxBoundBytes {
+		return Flow{}, fmt.Errorf("the values, each as often as it is used, take more than %d KiB", MaxBoundBytes>>10)
+	}
 	if f.Kind == Prompt {
 		f.Body = placeholder.ReplaceAllStringFunc(f.Body, bound.text)
 		return f, nil
@@ -44,6 +50,24 @@ func (f Flow) Bind(values map[string]jsontext.Value) (Flow, error) {
 	}
 	f.Steps = steps
 	return f, nil
+}
+
+// growth is worked out beforehand, since a long value in many places would fill memory.
+func (f Flow) growth(bound bindings) (size int64) {
+	count := func(text string) {
+		for _, use := range placeholder.FindAllString(text, -1) {
+			size += int64(len(bound[use]))
+		}
+	}
+	if f.Kind == Prompt {
+		count(f.Body)
+	}
+	for _, step := range f.Steps {
+		arguments := step.Arguments.Clone()
+		_ = arguments.Format() // spells out an escaped brace; fill reports bad JSON
+		count(string(arguments))
+	}
+	return size
 }
 
 // bindings map each {{name}} to its value, which is nil if it has none.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -12,8 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/frontdesk/frontdesk/internal/textfile"
 )
 
 // MaxDocumentBytes is the size of the largest document that is read.
@@ -62,10 +64,7 @@ func readDocument(data []byte) (document, *Error) {
 	if len(data) > MaxDocumentBytes {
 		return document{}, &Error{Reason: fmt.Sprintf("larger than %d KiB", MaxDocumentBytes>>10)}
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err == nil {
-		data, _, err = transform.Bytes(encoding.UTF8Validator, data)
-	}
+	data, err := io.ReadAll(transform.NewReader(textfile.UTF8(bytes.NewReader(data)), encoding.UTF8Validator))
 	text := lineEnds.Replace(string(data))
 	if err != nil {
 		return document{}, &Error{Line: lineAt(text, int64(len(text))), Reason: "not UTF-8; save the file in that encoding"}
