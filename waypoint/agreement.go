@@ -204,14 +204,6 @@ func (h *Host) RevokeAgreements(ctx context.Context, principal string) error {
 	})
 }
 
-func deleteAll(tx storage.Tx, prefix string) error {
-	records, err := tx.Scan(storage.Range{Prefix: prefix})
-	for _, record := range records {
-		tx.Delete(record.Key)
-	}
-	return err
-}
-
 // Session is one signed-in user's client. It sees only that user's conversations
 // and plans.
 type Session struct {

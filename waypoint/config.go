@@ -37,7 +37,8 @@ type Config struct {
 	// each read, proposal, confirmation and step, and is required with a Manifest.
 	Permit func(ctx context.Context, principal, permission string) (bool, error)
 
-	// VerifyStepUp checks a one-time code. It is required if an operation has StepUp.
+	// VerifyStepUp checks a one-time code, and must bound the guesses at it. It
+	// is required if an operation has StepUp.
 	VerifyStepUp func(ctx context.Context, principal, code string) (bool, error)
 
 	// Rows reads rows of a resource as the user, leaving out any that do not exist.
@@ -134,6 +135,9 @@ type Incoming struct {
 
 // Rating is a user's opinion of a reply.
 type Rating struct {
+	// ID is unique in the conversation. After a crash, or with twin requests at once, a
+	// rating may arrive twice, under the same ID.
+	ID             string
 	Principal      string
 	ConversationID string
 	Message        Message

@@ -39,6 +39,10 @@ type reply struct {
 	Lease  int64      `json:"lease,omitzero"`
 	Node   int        `json:"node,omitzero"` // zero until there is something to show
 	Calls  []toolCall `json:"calls,omitempty"`
+
+	// Loose counts the newest blocks, which are records of their own until the node is
+	// next saved, so that adding one costs the same however many there are.
+	Loose int `json:"loose,omitzero"`
 }
 
 // node is one version of a message.
@@ -141,10 +145,30 @@ func (h *Host) addConversation(tx storage.Tx, c *conversation) error {
 }
 
 func (c *conversation) node(r storage.Reader, number int) (*node, error) {
-	return mustLoad[node](r, c.numbered("node", number))
+	n, err := mustLoad[node](r, c.numbered("node", number))
+	if err != nil {
+		return nil, err
+	}
+	return n, c.gatherBlocks(r, n)
+}
+
+func (c *conversation) hasLooseBlocks(n *node) bool {
+	return c.Writing != nil && c.Writing.Node == n.Number && c.Writing.Loose > 0
+}
+
+func (c *conversation) gatherBlocks(r storage.Reader, n *node) error {
+	if !c.hasLooseBlocks(n) {
+		return nil
+	}
+	loose, err := storage.LoadRange[Block](r, storage.Range{Prefix: c.key("loose")})
+	n.Message.Blocks = append(n.Message.Blocks, loose...)
+	return err
 }
 
 func (c *conversation) saveNode(tx storage.Tx, n *node) error {
+	for ; c.hasLooseBlocks(n); c.Writing.Loose-- {
+		tx.Delete(c.numbered("loose", c.Writing.Loose))
+	}
 	size := len(n.Message.Content) + len(n.Message.ClientMessageID) + len(Value(n.Message.Blocks)) + len(Value(n.Message.Sources))
 	c.Bytes, n.Bytes = c.Bytes+size-n.Bytes, size
 	return storage.Save(tx, c.numbered("node", n.Number), n)
@@ -177,7 +201,11 @@ func (s Session) ask(tx storage.Tx, c *conversation, p prompt) error {
 type tree []node
 
 func (c *conversation) tree(r storage.Reader) (tree, error) {
-	return storage.LoadRange[node](r, storage.Range{Prefix: c.key("node")})
+	nodes, err := storage.LoadRange[node](r, storage.Range{Prefix: c.key("node")})
+	if err != nil || c.Writing == nil || c.Writing.Node == 0 {
+		return nodes, err
+	}
+	return nodes, c.gatherBlocks(r, &nodes[c.Writing.Node-1])
 }
 
 // branch returns the path from the first message to tip.
@@ -200,8 +228,9 @@ func (t tree) versions(messageID string) (versions []*node) {
 	return versions
 }
 
-// addBlock puts a block on a message, under ids that the conversation does not have yet.
-func (h *Host) addBlock(tx storage.Tx, c *conversation, n *node, block Block) (Block, error) {
+// announceBlock gives a message's new block ids that the conversation does not have
+// yet. The caller stores the block that it returns.
+func (h *Host) announceBlock(tx storage.Tx, c *conversation, number int, messageID string, block Block) (Block, error) {
 	for b := range block.walk {
 		_, taken, err := tx.Get(c.named("block", b.ID))
 		if err != nil {
@@ -210,9 +239,9 @@ func (h *Host) addBlock(tx storage.Tx, c *conversation, n *node, block Block) (B
 		if taken || b.ID == "" {
 			b.ID = h.newID("blk")
 		}
-		tx.Put(c.named("block", b.ID), Value(n.Number))
+		tx.Put(c.named("block", b.ID), Value(number))
 	}
-	n.Message.Blocks = append(n.Message.Blocks, block)
+	announce(tx, c.ID, frameBlock{MessageID: messageID, Block: block})
 	return block, nil
 }
 
@@ -220,7 +249,7 @@ func (h *Host) addBlock(tx storage.Tx, c *conversation, n *node, block Block) (B
 // of it than the store does.
 func (c *conversation) endReply(tx storage.Tx, status Status, written string) error {
 	ended := c.Writing
-	c.Writing = nil
+	defer func() { c.Writing = nil }() // only once its loose blocks are in its node
 	c.Served++
 	tx.Publish(writerTopic(c.ID), Value(writerRequest{}))
 	if ended.Node == 0 {

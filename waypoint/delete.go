@@ -10,10 +10,26 @@ import (
 	"github.com/frontdesk/frontdesk/storage"
 )
 
+// deleteBatch bounds what deleting holds in memory, since a record may take a megabyte.
+const deleteBatch = 32
+
+var errRetained = errors.New("still in use")
+
 // DeleteConversation erases a user's conversation with its messages and plans. Their
-// receipts stay. It refuses while a plan is running, or a timed one has work left.
+// receipts stay. It refuses while a plan is running, a step is waiting for its answer,
+// or a timed plan has work left.
 func (h *Host) DeleteConversation(ctx context.Context, principal, id string) error {
 	return h.deleteConversation(ctx, principal, id, math.MaxInt64, func(*plan) bool { return false })
+}
+
+// Delete is [Host.DeleteConversation] for the user, who must first decide about any
+// plan that needs attention.
+func (s Session) Delete(ctx context.Context, id string) error {
+	err := s.host.deleteConversation(ctx, s.principal, id, math.MaxInt64, (*plan).wantsDecision)
+	if errors.Is(err, errRetained) {
+		return errPlanState.because("a plan needs attention; decide about it first")
+	}
+	return err
 }
 
 // deleteConversation spares one that has changed after cutoff, or has a plan in use.
@@ -41,7 +57,7 @@ func (h *Host) deleteConversation(ctx context.Context, principal, id string, cut
 			return cmp.Or[error](err, errPlanState.because("a plan was added meanwhile"))
 		}
 		for _, family := range families {
-			if err := deleteFamily(tx, family, inUse); err != nil {
+			if err := h.deleteFamily(tx, family, inUse); err != nil {
 				return err
 			}
 		}
@@ -61,7 +77,7 @@ func (c *conversation) families(r storage.Reader) ([]string, error) {
 	return storage.LoadRange[string](r, storage.Range{Prefix: c.key("family")})
 }
 
-func deleteFamily(tx storage.Tx, family string, inUse func(*plan) bool) error {
+func (h *Host) deleteFamily(tx storage.Tx, family string, inUse func(*plan) bool) error {
 	plans, err := storage.LoadRange[plan](tx, storage.Range{Prefix: planKey(family)})
 	if err != nil {
 		return err
@@ -70,6 +86,9 @@ func deleteFamily(tx storage.Tx, family string, inUse func(*plan) bool) error {
 		p := &plans[i]
 		if p.state() == Running || p.state() == Submitted && p.Window.Stage != StageOver {
 			return errPlanState.because("the plan %s has work left; stop it first", p.ID)
+		}
+		if err := h.checkAnswered(tx, p); err != nil {
+			return err
 		}
 		if inUse(p) {
 			return errRetained
@@ -81,4 +100,28 @@ func deleteFamily(tx storage.Tx, family string, inUse func(*plan) bool) error {
 		tx.Delete(p.attentionKey())
 	}
 	return errors.Join(deleteAll(tx, planKey(family)), deleteAll(tx, stepPrefix+family), deleteAll(tx, responsePrefix+family))
+}
+
+// checkAnswered refuses while a step's outcome, and so its receipt, may be about to arrive.
+func (h *Host) checkAnswered(r storage.Reader, p *plan) error {
+	err := p.loadSteps(r, noSteps)
+	if i := p.inFlight(); i >= 0 {
+		if err = p.loadSteps(r, i); err == nil && h.now() < h.stepDeadline(&p.Steps[i]) {
+			return errPlanState.because("a step of the plan %s has yet to be answered", p.ID)
+		}
+	}
+	return err
+}
+
+func deleteAll(tx storage.Tx, prefix string) error {
+	for keys := (storage.Range{Prefix: prefix, Limit: deleteBatch}); ; {
+		records, err := tx.Scan(keys)
+		for _, record := range records {
+			keys.After = record.Key
+			tx.Delete(record.Key)
+		}
+		if err != nil || len(records) < deleteBatch {
+			return err
+		}
+	}
 }

@@ -59,7 +59,7 @@ func (p *plan) appearance() appearance {
 	switch {
 	case a.state != Running:
 		a.revision = p.revision()
-	case p.OnServer:
+	case p.OnServer && p.Message != "":
 		a.done = p.count(recovery.Succeeded) * progressReports / len(p.Steps)
 	}
 	return a

@@ -57,7 +57,10 @@ func (h *Host) newPlan(ctx context.Context, principal string, proposal Proposal,
 		return nil, invalidProposal("this host makes no plans")
 	}
 	p := h.blankPlan(h.newID("plan"), principal)
-	var err error
+	err := checkSize(proposal.Changes)
+	if err != nil {
+		return nil, err
+	}
 	if p.Steps, err = h.compile(proposal.Changes); err != nil {
 		return nil, err
 	}
@@ -93,20 +96,28 @@ func (h *Host) blankPlan(id, principal string) *plan {
 	return &plan{ID: id, Principal: principal, Protocol: version10, CreatedAt: h.now(), Salt: h.newID("salt")}
 }
 
-// compile holds changes to the manifest and to what a client will run.
-func (h *Host) compile(changes []Change) (steps []step, err error) {
+// checkSize is for what is proposed. The reverse of a plan is as large as the earlier
+// values happen to be, and is never refused for that.
+func checkSize(changes []Change) error {
 	if len(changes) == 0 || len(changes) > MaxSteps {
-		return nil, invalidProposal("a plan has 1 to %d steps", MaxSteps)
+		return invalidProposal("a plan has 1 to %d steps", MaxSteps)
 	}
-	stepIDs, touched := map[string]bool{}, map[[2]string]bool{}
 	items, size := 0, 0
-	for i, change := range changes {
+	for _, change := range changes {
 		if items += max(1, len(change.Rows)) * max(1, len(change.fields())); items > MaxChanges {
-			return nil, invalidProposal("a plan changes at most %d fields", MaxChanges)
+			return invalidProposal("a plan changes at most %d fields", MaxChanges)
 		}
 		if size += change.size(); size > MaxPlanSize {
-			return nil, invalidProposal("a plan's values take at most %d bytes", MaxPlanSize)
+			return invalidProposal("a plan's values take at most %d bytes", MaxPlanSize)
 		}
+	}
+	return nil
+}
+
+// compile holds changes to the manifest and to what a client will run.
+func (h *Host) compile(changes []Change) (steps []step, err error) {
+	stepIDs, touched := map[string]bool{}, map[[2]string]bool{}
+	for i, change := range changes {
 		change.ID = cmp.Or(change.ID, "s"+strconv.Itoa(i+1))
 		s, err := h.compileStep(change)
 		for _, row := range s.Rows {
@@ -231,8 +242,8 @@ func (h *Host) attach(tx storage.Tx, c *conversation, n *node, p plan) error {
 	for _, read := range p.planningReads() {
 		announce(tx, c.ID, read)
 	}
-	block, err := h.addBlock(tx, c, n, Block{Fallback: h.heading(&p), Body: PlanLink{p.ID}})
-	announce(tx, c.ID, frameBlock{MessageID: n.Message.ID, Block: block})
+	block, err := h.announceBlock(tx, c, n.Number, n.Message.ID, Block{Fallback: h.heading(&p), Body: PlanLink{p.ID}})
+	n.Message.Blocks = append(n.Message.Blocks, block)
 	return err
 }
 

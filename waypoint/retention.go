@@ -17,8 +17,6 @@ const (
 	maxRetention   = 36500 // days
 )
 
-var errRetained = errors.New("still in use")
-
 func (j job) activityKey(changed int64) string {
 	return activityPrefix + storage.Ordinal(changed/time.Hour.Milliseconds()) + "/" + j.Conversation + j.Plan
 }
@@ -83,7 +81,7 @@ func (h *Host) deleteIdle(ctx context.Context, entry storage.Record, cutoff int6
 	if j.Plan != "" {
 		err = h.config.Store.Update(ctx, []string{planLock(j.Plan)}, func(tx storage.Tx) error {
 			tx.Delete(entry.Key)
-			return deleteFamily(tx, j.Plan, inUse)
+			return h.deleteFamily(tx, j.Plan, inUse)
 		})
 	} else {
 		err = h.deleteConversation(ctx, j.Principal, j.Conversation, cutoff, inUse)

@@ -47,8 +47,13 @@ func (h *Host) servePlan(ctx context.Context, id string) error {
 // runPlan sends a plan's steps from the first that was never admitted. Admission is
 // exclusive, so any number of replicas may try at once.
 func (h *Host) runPlan(ctx context.Context, p *plan) (err error) {
+	frozen := p.Steps
 	for i := 0; i < len(p.Steps) && p.state() == Running; i++ {
-		if !p.Steps[i].loaded() {
+		switch s := &p.Steps[i]; {
+		case s.loaded():
+		case s.progress() == recovery.Unstarted:
+			*s = frozen[i] // nothing has changed it, so it need not be read again
+		default:
 			if p, err = h.readPlan(context.WithoutCancel(ctx), p.ID, i); err != nil {
 				return err
 			}

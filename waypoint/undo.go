@@ -191,18 +191,32 @@ func (h *Host) reversal(ctx context.Context, p *plan) (*plan, error) {
 
 // reverse returns the change that undoes a step on the rows in versions.
 func (h *Host) reverse(s step, versions map[string]string) Change {
-	done := Operation{ID: s.Operation, Undo: s.Undo, Archive: h.operations[s.Operation].Archive}
-	change := Change{ID: s.ID, Operation: done.reverse(), Rows: sortedKeys(versions), Versions: versions, PerRow: map[string]Values{}}
+	change := Change{ID: s.ID, Operation: h.reverseOperation(s), Rows: sortedKeys(versions), Versions: versions, PerRow: map[string]Values{}}
 	for row := range versions {
 		earlier := maps.Clone(s.Found.Values[row])
 		for field := range earlier {
-			if _, takes := h.operations[change.Operation].Fields[field]; !takes && s.Undo != UndoCompareAndSet {
+			if tier := h.operations[change.Operation].Fields[field]; tier != Low && tier != Sensitive && s.Undo != UndoCompareAndSet {
 				delete(earlier, field)
 			}
 		}
 		change.PerRow[row] = earlier
 	}
 	return change
+}
+
+func (h *Host) reverseOperation(s step) string {
+	return Operation{ID: s.Operation, Undo: s.Undo, Archive: h.operations[s.Operation].Archive}.reverse()
+}
+
+// obstacleToUndo returns an operation that the plan's undo would need before its last
+// step, and that cannot itself be undone. No client runs such a plan.
+func (h *Host) obstacleToUndo(p *plan) (operation string, found bool) {
+	for _, s := range p.Steps[1:] {
+		if reverse := h.reverseOperation(s); h.operations[reverse].Undo == UndoNone {
+			return reverse, true
+		}
+	}
+	return "", false
 }
 
 // versionsLeftBy returns the version of each row that a step changed. Where the

@@ -117,8 +117,7 @@ func (c *conversation) shown(nodes tree, messageID string) (*node, error) {
 	return branch[i], nil
 }
 
-// Rate passes the user's opinion of a reply to the application. After a crash, or
-// with twin requests at once, the application may hear it twice.
+// Rate passes the user's opinion of a reply to the application.
 func (s Session) Rate(ctx context.Context, conversationID, messageID string, command MessageCommand) (Accepted, error) {
 	return s.command(ctx, conversationID, messageID, "feedback", command, func() (effect, error) {
 		c, nodes, err := s.host.readTree(ctx, s.principal, conversationID)
@@ -133,7 +132,7 @@ func (s Session) Rate(ctx context.Context, conversationID, messageID string, com
 		case shown.Message.Role != RoleAssistant || shown.Message.Status == StatusWriting:
 			err = errMessageVersion.because("only a finished reply can be rated")
 		case s.host.config.Feedback != nil:
-			rating := Rating{s.principal, conversationID, shown.Message, command.Rating == "positive"}
+			rating := Rating{command.ClientReplyID, s.principal, conversationID, shown.Message, command.Rating == "positive"}
 			err = applicationError("Feedback", s.host.config.Feedback(ctx, rating))
 		}
 		return effect{apply: func(storage.Tx, *conversation) error { return nil }}, err

@@ -24,6 +24,7 @@ func (h *Host) word(p *plan) *ConfirmationRecord {
 	for i := range p.Steps {
 		record.Items = append(record.Items, h.items(&p.Steps[i])...)
 	}
+	obstacle, obstructed := h.obstacleToUndo(p)
 	switch last := p.Steps[len(p.Steps)-1]; {
 	case p.Window != nil:
 		record.Schedule = &ConfirmationSchedule{
@@ -36,6 +37,8 @@ func (h *Host) word(p *plan) *ConfirmationRecord {
 		}
 	case last.Undo == UndoNone:
 		record.Irreversible, record.Undo = true, clip(h.title(last.Operation)+" cannot be undone.", maxWording)
+	case obstructed:
+		record.Undo = clip("This cannot be undone as one plan, because "+h.title(obstacle)+" is final.", maxWording)
 	}
 	return record
 }

@@ -266,24 +266,34 @@ func (w *writer) say(text string) error {
 	return nil
 }
 
-// amend adds something of the given size to the message.
-func (w *writer) amend(size int, edit func(storage.Tx, *conversation, *node) error) error {
+// makeRoom readies the message for something of the given size.
+func (w *writer) makeRoom(size int) error {
 	if err := w.begin(); err != nil {
 		return err
 	}
 	w.mu.Lock()
-	err := w.reserve(size)
-	w.mu.Unlock()
-	if err != nil {
+	defer w.mu.Unlock()
+	return w.reserve(size)
+}
+
+// amend adds something of the given size to the message.
+func (w *writer) amend(size int, edit func(storage.Tx, *conversation, *node) error) error {
+	if err := w.makeRoom(size); err != nil {
 		return err
 	}
 	return w.change(edit)
 }
 
 func (w *writer) addBlock(block Block, size int) error {
-	return w.amend(size, func(tx storage.Tx, c *conversation, n *node) error {
-		added, err := w.host.addBlock(tx, c, n, block)
-		announce(tx, c.ID, frameBlock{MessageID: n.Message.ID, Block: added})
+	if err := w.makeRoom(size); err != nil {
 		return err
+	}
+	return w.host.changeConversation(w.ctx, w.principal, w.conversationID, func(tx storage.Tx, c *conversation) error {
+		if err := w.holds(c); err != nil {
+			return err
+		}
+		added, err := w.host.announceBlock(tx, c, w.node, w.messageID, block)
+		c.Writing.Loose++
+		return errors.Join(err, storage.Save(tx, c.numbered("loose", c.Writing.Loose), added))
 	})
 }

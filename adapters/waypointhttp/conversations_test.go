@@ -277,6 +277,7 @@ func (s *hostSuite) TestFeedbackReachesTheApplicationOnce() {
 	s.Len(ratings, 1)
 	rating := <-ratings
 	s.True(rating.Positive)
+	s.Equal("f", rating.ID)
 	s.Equal("re: hi", rating.Message.Content)
 }
 
@@ -301,4 +302,38 @@ func (s *hostSuite) TestOnlyAWholeFormFillIsDelivered() {
 
 	s.NoError(s.host.BindSubject(s.ctx(), "ann", "k", "a"))
 	s.Contains(s.Get(form).Body, `"state":"bound","record":"a"`)
+}
+
+func (s *hostSuite) TestBlocksAreReadAnsweredAndKeptWhileTheirReplyIsWritten() {
+	shown := func() (ids string) {
+		for _, block := range s.Messages(s.chat)[1].Blocks {
+			if ids += block.ID[:1]; block.Answer != nil {
+				ids += "!"
+			}
+		}
+		return ids
+	}
+	turns := make(chan *waypoint.Turn)
+	s.assistant["go"] = func(ctx context.Context, turn *waypoint.Turn) error {
+		turns <- turn
+		<-ctx.Done()
+		return nil
+	}
+	hosttest.Run(s.T(), s.host)
+	s.Say(s.chat, "go").OK()
+	turn := <-turns
+	show := func(id string) error {
+		return turn.Show(waypoint.Block{ID: id, Fallback: "f", Body: waypoint.Buttons{Actions: []waypoint.Action{{ID: "ok", Label: "OK"}}}})
+	}
+
+	s.NoError(errors.Join(show("1"), show("2")))
+	s.Equal("12", shown())
+	s.Reply(s.chat, "action", "r", object{"blockId": "2", "actionId": "ok"}).OK()
+	s.NoError(show("3"))
+	_, err := turn.Propose(s.ctx(), retitle("a"))
+	s.NoError(errors.Join(err, show("4")))
+	s.Equal("12!3b4", shown())
+	s.Reply(s.chat, "stop", "stop", object{"messageId": s.Last(s.chat).ID}).OK()
+	s.Error(show("5"))
+	s.Equal("12!3b4", shown())
 }

@@ -43,7 +43,7 @@ type Config struct {
 	TrustedOrigins []string
 	CSRF           func(r *http.Request) bool
 
-	KeepAlive time.Duration // zero is DefaultKeepAlive
+	KeepAlive time.Duration // zero is DefaultKeepAlive; at most a minute is used
 	Logger    *slog.Logger  // nil discards
 }
 

@@ -83,7 +83,7 @@ func (s *hostSuite) TestCommonChecksComeInOrder() {
 	for _, body := range []string{``, `[]`, `null`, `{"clientMessageId":1,"content":"x"}`, `{"clientMessageId":"m","Content":"x"}`} {
 		post(body).Refused(400, "refused/invalid-request")
 	}
-	s.Do(http.MethodDelete, s.chat, nil).Refused(404, "unavailable/not-found")
+	s.Do(http.MethodPut, s.chat, nil).Refused(404, "unavailable/not-found")
 }
 
 func (s *hostSuite) TestNobodyReachesAnotherUsersConversation() {
@@ -91,7 +91,7 @@ func (s *hostSuite) TestNobodyReachesAnotherUsersConversation() {
 	bob := s.With("User", "bob")
 	s.Equal("[]", bob.Get("/conversations").Body)
 	for _, answer := range []hosttest.Answer{
-		bob.Get(s.chat), bob.Get(s.chat + "/stream"), bob.Say(s.chat, "hello"),
+		bob.Do(http.MethodDelete, s.chat, nil), bob.Get(s.chat), bob.Get(s.chat + "/stream"), bob.Say(s.chat, "hello"),
 		bob.Reply(s.chat, "stop", "r", object{"messageId": "m"}), bob.Reply(s.chat, "nonsense", "r", nil),
 		bob.Post(s.chat+"/messages/"+s.Last(s.chat).ID+"/edit", object{"clientReplyId": "r", "content": "x"}),
 		s.Get("/conversations/" + strings.Repeat("x", 2000)), s.Get("/plans/a%00b"),

@@ -2,6 +2,7 @@ package waypointhttp_test
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
@@ -65,4 +66,26 @@ func (s *hostSuite) TestRetentionDeletesWhatIsIdleAndNeedsNobody() {
 	pass(day)
 	s.NoError(s.host.RevokeAgreements(s.ctx(), "ann"))
 	s.Empty(s.remains())
+}
+
+func (s *hostSuite) TestAUserDeletesAConversationOnceNothingInItIsOpen() {
+	remove := func() hosttest.Answer { return s.Do(http.MethodDelete, s.chat, nil) }
+	refusal := func() string { return remove().Refused(409, "refused/plan-state").Detail }
+	live := s.live()
+	s.Contains(refusal(), "has work left")
+
+	entered, release := s.hold("/items/b")
+	answered := inBackground(func() hosttest.Answer { return s.Step(live, 1) })
+	<-entered
+	s.Intend(s.Plan(live.ID), recovery.Stop).OK()
+	s.ErrorContains(s.host.DeleteConversation(s.ctx(), "ann", s.chatID()), "has yet to be answered")
+	release()
+	(<-answered).OK()
+	s.Contains(refusal(), "needs attention")
+
+	s.Intend(s.Plan(live.ID), recovery.Keep).OK()
+	s.With("Origin", "https://elsewhere.example").Do(http.MethodDelete, s.chat, nil).Refused(403, "refused/csrf")
+	s.Equal("{}", remove().OK().Body)
+	remove().Refused(404, "unavailable/not-found")
+	s.Get("/plans/"+live.ID).Refused(404, "unavailable/not-found")
 }

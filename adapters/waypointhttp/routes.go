@@ -36,6 +36,9 @@ func (h *Handler) addRoutes() {
 		return answer(c, summaries, err)
 	})
 	agreed("GET /conversations/{id}", byID(waypoint.Session.Conversation))
+	agreed("DELETE /conversations/{id}", func(c *call) error {
+		return answer(c, struct{}{}, c.session.Delete(c.Context(), c.id()))
+	})
 	agreed("POST /conversations/{id}/messages", withBody(aConversation, waypoint.Session.Post))
 	agreed("POST /conversations/{id}/replies", func(c *call) error {
 		accepted, err := c.session.Reply(c.Context(), c.id(), c.body)

@@ -14,8 +14,8 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
-// Every so many keep-alives, a stream's sign-in and agreement are checked again.
-const recheckEvery = 4
+// recheckEvery is how often a stream's sign-in and agreement are checked again.
+const recheckEvery = time.Minute
 
 // transport is one way to put frames on the wire.
 type transport struct {
@@ -82,14 +82,18 @@ func (h *Handler) stream(c *call) error {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Accel-Buffering", "no") // nginx would hold frames back
 	out := newStreamWriter(c.w)
-	keepAlive := time.NewTicker(h.config.KeepAlive)
+	checked := time.Now()
+	keepAlive := time.NewTicker(min(h.config.KeepAlive, recheckEvery))
 	defer keepAlive.Stop()
-	for idle := 0; err == nil; frames, err = stream.Next(keepAlive.C) {
+	for ; err == nil; frames, err = stream.Next(keepAlive.C) {
+		if time.Since(checked) >= recheckEvery {
+			if checked = time.Now(); !h.stillAllowed(c, stream) {
+				break
+			}
+		}
 		data := []byte(t.keepAlive)
 		if len(frames) > 0 {
 			data = t.encode(nil, frames)
-		} else if idle++; idle%recheckEvery == 0 && !h.stillAllowed(c, stream) {
-			break
 		}
 		if err := out.send(data); err != nil {
 			if errors.Is(err, http.ErrNotSupported) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -124,5 +125,34 @@ func TestAReaderThatStopsReadingIsDropped(t *testing.T) {
 		client.Get(chat + "/stream").OK()
 		_, err = io.Copy(io.Discard, stalled.Body)
 		require.Error(t, err)
+	})
+}
+
+func TestLimitOfAMinuteOnAStreamAfterSignOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		host, err := waypoint.New(waypoint.Config{Store: memory.New()})
+		require.NoError(t, err)
+		began, session := time.Now(), host.Session("ann")
+		handler, err := waypointhttp.New(waypointhttp.Config{Host: host, KeepAlive: time.Hour, User: func(*http.Request) (string, bool) {
+			return "ann", time.Since(began) == 0
+		}})
+		require.NoError(t, err)
+		chat, _, err := session.Create(t.Context(), waypoint.CreateConversation{Title: "T"})
+		require.NoError(t, err)
+		go func() {
+			for ticks := time.Tick(7 * time.Second); ; {
+				select {
+				case now := <-ticks:
+					_, _ = session.Post(t.Context(), chat.ID, waypoint.ReplyMessage{ClientMessageID: now.String(), Content: "more"})
+				case <-t.Context().Done():
+					return
+				}
+			}
+		}()
+
+		request := httptest.NewRequest(http.MethodGet, "/conversations/"+chat.ID+"/stream", nil)
+		request.Header.Set("Accept", "text/event-stream")
+		handler.ServeHTTP(httptest.NewRecorder(), request)
+		require.Equal(t, time.Minute, time.Since(began))
 	})
 }

@@ -2,6 +2,8 @@ package waypointhttp_test
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
@@ -164,4 +166,31 @@ func (s *hostSuite) TestALegacyUndoWaitsForTheStepInFlight() {
 	(<-step).OK()
 	s.Finish(s.Plan(s.after(record, "stop").UndoPlanID))
 	s.Equal("Before Before Before", s.titles())
+}
+
+func (s *hostSuite) TestEarlierValuesComeBackHoweverLargeTheyAre() {
+	long := title(strings.Repeat("x", waypoint.MaxPlanSize+1))
+	s.items.Edit("a", long)
+	s.items.Edit("b", long)
+	s.Finish(s.Accept(s.after(s.Finish(s.Accept(s.protected(retitle("a")))), "undo")))
+	s.Accept(s.sale("b"))
+	s.pass(time.Hour)
+	s.Equal(`"After"`, s.items.Field("b", "title"))
+	s.pass(time.Hour)
+	s.Len(s.items.Field("a", "title"), len(long["title"]))
+	s.Len(s.items.Field("b", "title"), len(long["title"]))
+}
+
+func (s *hostSuite) TestAConfirmationPromisesOnlyAnUndoThatCanRun() {
+	s.restart(func(c *waypoint.Config) {
+		c.Manifest[slices.IndexFunc(c.Manifest, func(o waypoint.Operation) bool { return o.ID == "items.archive" })].Undo = waypoint.UndoNone
+	})
+	create := waypoint.Change{Operation: "items.create", Values: title("New")}
+	first := s.protected(changes(create, retitle("a").Changes[0]))
+	s.Contains(first.Confirmation.Undo, "This can be undone")
+	s.act(s.Finish(s.Accept(first)), "undo").OK()
+
+	twice := s.protected(changes(create, create))
+	s.Equal("This cannot be undone as one plan, because items.archive is final.", twice.Confirmation.Undo)
+	s.act(s.Finish(s.Accept(twice)), "undo").Refused(409, "invalid-plan/proposal")
 }
