@@ -169,7 +169,7 @@ func (c *conversation) saveNode(tx storage.Tx, n *node) error {
 	for ; c.hasLooseBlocks(n); c.Writing.Loose-- {
 		tx.Delete(c.numbered("loose", c.Writing.Loose))
 	}
-	size := len(n.Message.Content) + len(n.Message.ClientMessageID) + len(Value(n.Message.Blocks)) + len(Value(n.Message.Sources))
+	size := len(Value(n.Message.Content)) + len(Value(n.Message.ClientMessageID)) + len(Value(n.Message.Blocks)) + len(Value(n.Message.Sources))
 	c.Bytes, n.Bytes = c.Bytes+size-n.Bytes, size
 	return storage.Save(tx, c.numbered("node", n.Number), n)
 }

@@ -10,7 +10,7 @@ import (
 const (
 	MaxBlockDepth       = 8         // blocks inside blocks, counting the outermost
 	MaxMessageSize      = 1 << 20   // bytes of an assistant's text and blocks in one message
-	MaxConversationSize = 32 << 20  // bytes of messages and requests at which a conversation, which is read whole, is full
+	MaxConversationSize = 32 << 20  // bytes of JSON at which a conversation, which is read whole, is full
 	MaxSteps            = 256       // in a plan
 	MaxPlanSize         = 512 << 10 // bytes of new values in a plan, and of the present ones that a client reads for it
 	MaxChanges          = 1000      // changed fields in a plan, over all its rows

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
@@ -43,6 +44,15 @@ func (r Response) header(name string) string {
 	return ""
 }
 
+// storable leaves out the credential, and any header that JSON cannot hold, such as one in Latin-1.
+func storable(header map[string][]string) map[string][]string {
+	header = maps.Clone(header)
+	maps.DeleteFunc(header, func(name string, values []string) bool {
+		return strings.EqualFold(name, "Set-Cookie") || !utf8.ValidString(name+" "+strings.Join(values, " "))
+	})
+	return header
+}
+
 // findingIn reads a 2xx or 4xx answer to the step.
 func (s *step) findingIn(response Response) *finding {
 	var body Values
@@ -52,9 +62,7 @@ func (s *step) findingIn(response Response) *finding {
 		return content
 	}
 	f := &finding{outcome: Outcome{StepID: s.ID, Status: response.Status, Attributed: true}, response: response, source: "the business API answered"}
-	f.response.Header = maps.Clone(response.Header)
-	// A credential is never stored.
-	maps.DeleteFunc(f.response.Header, func(name string, _ []string) bool { return strings.EqualFold(name, "Set-Cookie") })
+	f.response.Header = storable(response.Header)
 	if len(response.Body) > maxStoredResponse {
 		f.response.Body = nil
 	}

@@ -167,7 +167,7 @@ func (h *Host) compileStep(c Change) (step, error) {
 		need(!slices.ContainsFunc(sortedKeys(c.PerRow), stray) && !slices.ContainsFunc(sortedKeys(c.Versions), stray), "values or a version name a row that the step does not"))
 	for _, row := range c.Rows {
 		usable := row != "" && len(row) <= maxRowID && utf8.ValidString(row) && safePath(withRows("/"+rowPlaceholder, []string{row}))
-		err = cmp.Or(err, need(usable, fmt.Sprintf("%q cannot be a row id", clip(row, 100))))
+		err = cmp.Or(err, need(usable, fmt.Sprintf("%q cannot be a row id, which is one path segment of at most %d bytes", clip(row, 100), maxRowID)))
 	}
 	s := step{
 		Step: Step{

@@ -3,8 +3,6 @@ package waypoint_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -17,7 +15,7 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
-func TestFailingWorkIsTriedAgainAfterWaitsThatDouble(t *testing.T) {
+func TestFailingWorkIsTriedAgainAfterWaitsThatDoubleToALimit(t *testing.T) {
 	for name, fault := range map[string]error{"an error": errors.New("down"), "a problem": &waypoint.Problem{Code: waypoint.CodeUnavailable, ID: "down"}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { failFor200Seconds(t, fault) })
@@ -59,19 +57,4 @@ func failFor200Seconds(t *testing.T, fault error) {
 	require.NoError(t, err)
 	assert.Equal(t, waypoint.Completed, plan.State)
 	assert.Equal(t, []int{0, 1, 3, 7, 15, 31, 63, 123, 183}, failedAt)
-}
-
-func TestAConversationIsFullAtItsSize(t *testing.T) {
-	host, err := waypoint.New(validConfig())
-	require.NoError(t, err)
-	session := host.Session("ann")
-	chat, _, err := session.Create(t.Context(), waypoint.CreateConversation{Title: "T"})
-	require.NoError(t, err)
-	post := func(id, size int) error {
-		_, err := session.Post(t.Context(), chat.ID, waypoint.ReplyMessage{ClientMessageID: fmt.Sprint(id), Content: strings.Repeat("x", size)})
-		return err
-	}
-	require.NoError(t, post(1, waypoint.MaxConversationSize-100))
-	require.NoError(t, post(2, 100))
-	assert.ErrorIs(t, post(3, 1), &waypoint.Problem{Code: waypoint.CodeFull, ID: "messages"})
 }

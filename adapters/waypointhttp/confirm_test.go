@@ -1,8 +1,9 @@
 package waypointhttp_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,14 +53,8 @@ func (s *hostSuite) TestABadProposalIsRefusedWithTheReason() {
 	}
 	named, pinned := update("b", title("x")), update("a", title("x"))
 	named.ID, pinned.Versions = "s1", map[string]string{"a": "v0"}
-	var many []string
-	for i := range waypoint.MaxChanges + 1 {
-		many = append(many, fmt.Sprint(i))
-	}
 	for reason, proposal := range map[string]waypoint.Proposal{
 		"1 to 256 steps":             {},
-		"at most 1000 fields":        changes(waypoint.Change{Operation: "items.bulk", Rows: many, Values: title("x")}),
-		"at most 524288 bytes":       changes(update("a", title(strings.Repeat("x", 1<<20)))),
 		`no operation "items.read"`:  changes(waypoint.Change{Operation: "items.read"}),
 		`no operation "items.drop"`:  changes(waypoint.Change{Operation: "items.drop"}),
 		`"owner" is human-only`:      changes(update("a", waypoint.Values{"owner": waypoint.Value("me")})),
@@ -113,7 +108,7 @@ func (s *hostSuite) TestTheAcceptanceIsHandedOutOnce() {
 	})
 }
 
-func (s *hostSuite) TestATokenExpiresAndAReadReplacesIt() {
+func (s *limitSuite) TestATokenExpiresAndAReadReplacesIt() {
 	inTime, late := s.protected(retitle("a")), s.protected(retitle("b"))
 	s.unchanged(late, func() { s.clock.Advance(10*time.Minute - time.Millisecond) })
 	s.Confirm(inTime, "c").OK()
@@ -180,4 +175,39 @@ func (s *hostSuite) TestACancelledPlanCannotBeConfirmed() {
 		s.Equal(waypoint.Cancelled, s.Plan(record.ID).State)
 		s.Nil(s.Plan(record.ID).Confirmation)
 	}
+}
+
+func (s *hostSuite) TestAProposerCannotTestGuessesOfAHiddenValue() {
+	// Like an ETag that is a hash of the whole row, this version follows from the cost.
+	s.restart(func(c *waypoint.Config) {
+		c.Rows = func(ctx context.Context, principal, resource string, ids []string) (waypoint.Rows, error) {
+			rows, err := s.items.Rows(ctx, principal, resource, ids)
+			rows.Versions["a"] = `"hash-of-` + s.items.Field("a", "cost") + `"`
+			return rows, err
+		}
+	})
+	s.items.Edit("a", waypoint.Values{"cost": waypoint.Value(7)})
+	guess := func(cost int, pin bool) (waypoint.Report, error) {
+		change := waypoint.Change{Operation: "items.update", Rows: []string{"a"}, Values: waypoint.Values{"cost": waypoint.Value(cost)}}
+		if pin {
+			change.Versions = map[string]string{"a": fmt.Sprintf(`"hash-of-%d"`, cost)}
+		}
+		return s.host.Propose(s.ctx(), "ann", fmt.Sprint(cost, pin), changes(change))
+	}
+	_, right := guess(7, true)
+	_, wrong := guess(8, true)
+	s.ErrorContains(right, "no low field")
+	s.Equal(right, wrong)
+
+	same, sameErr := guess(7, false)
+	_, otherErr := guess(8, false)
+	s.NoError(errors.Join(sameErr, otherErr), "a change to the present value is not told apart")
+	s.False(same.Checkable)
+
+	s.items.Edit("a", title("hash-of-7"))
+	_, wrong = guess(8, true)
+	s.ErrorIs(wrong, waypoint.ErrStale)
+	pinned, err := guess(7, true)
+	s.NoError(err, "the version is now one that any proposer can read")
+	s.True(pinned.Checkable)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
-func (s *hostSuite) transcript() string {
+func (s *site) transcript() string {
 	var texts []string
 	for _, m := range s.Messages(s.chat) {
 		texts = append(texts, m.Content)
@@ -47,7 +47,7 @@ func (s *hostSuite) TestTwinMessagesStartOneReply() {
 	s.Equal("twin | re: twin", s.transcript())
 }
 
-func (s *hostSuite) TestAFullConversationRefusesMessages() {
+func (s *limitSuite) TestAFullConversationRefusesMessages() {
 	s.restart(func(c *waypoint.Config) { c.Limits.Messages = 2 })
 	s.Say(s.chat, "1").OK()
 	s.Say(s.chat, "2").Refused(409, "full/messages")
@@ -72,7 +72,7 @@ func (s *hostSuite) TestAFailedReplyKeepsItsText() {
 }
 
 // speak starts a reply that says whatever is sent to it, until that channel is closed.
-func (s *hostSuite) speak() chan<- string {
+func (s *site) speak() chan<- string {
 	words := make(chan string)
 	s.assistant["speak"] = func(ctx context.Context, turn *waypoint.Turn) error {
 		for {
@@ -97,14 +97,17 @@ func said(reply chan<- string, words ...string) {
 	}
 }
 
-func (s *hostSuite) TestAReplyWhoseWriterIsGoneFails() {
+func (s *limitSuite) TestAReplyWhoseWriterIsGoneFails() {
 	s.restart(func(c *waypoint.Config) { c.Now = clocktest.New().Now }) // so it never renews its lease
 	reply := s.speak()
 	go func(host *waypoint.Host, ctx context.Context) { _ = host.Sweep(ctx) }(s.host, s.ctx())
 	said(reply, "Never finished")
-	s.clock.Advance(45 * time.Second)
-	s.NoError(s.secondReplica(asItIs).host.Sweep(s.ctx()))
-	s.Equal(waypoint.StatusFailed, s.Last(s.chat).Status)
+	s.clock.Advance(45*time.Second - 2*time.Millisecond)
+	for _, want := range []waypoint.Status{waypoint.StatusWriting, waypoint.StatusFailed} {
+		s.clock.Advance(time.Millisecond)
+		s.NoError(s.secondReplica(asItIs).host.Sweep(s.ctx()))
+		s.Equal(want, s.Last(s.chat).Status)
+	}
 }
 
 func (s *hostSuite) TestShutdownKeepsAReplysText() {
@@ -150,7 +153,7 @@ func (s *hostSuite) TestAnAssistantsOutputIsChecked() {
 	s.NotEqual("same", last.Blocks[2].ID)
 }
 
-func (s *hostSuite) TestAReplyThatWasCutOffIsNeverCompleted() {
+func (s *limitSuite) TestAReplyThatWasCutOffIsNeverCompleted() {
 	last := s.ask(s.Client, func(_ context.Context, turn *waypoint.Turn) error {
 		_ = turn.Say("Begun")
 		_ = turn.Say(strings.Repeat("x", waypoint.MaxMessageSize))
@@ -207,7 +210,7 @@ func (s *hostSuite) TestACardAcceptsOnlyWhatItOffers() {
 	s.Reply(s.chat, "action", "r", object{"blockId": s.Last(s.chat).Blocks[0].ID, "actionId": "x"}).OK()
 }
 
-func (s *hostSuite) command(message waypoint.Message, verb, id string, members object) hosttest.Answer {
+func (s *site) command(message waypoint.Message, verb, id string, members object) hosttest.Answer {
 	members["clientReplyId"] = id
 	answer := s.Post(s.chat+"/messages/"+message.ID+"/"+verb, members)
 	s.sweep()

@@ -2,8 +2,8 @@ package waypointhttp_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -12,7 +12,7 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
 
-func (s *hostSuite) TestAUserKeepsOnlySoManyConversations() {
+func (s *limitSuite) TestAUserKeepsOnlySoManyConversations() {
 	three := func(c *waypoint.Config) { c.Limits.Conversations = 3 }
 	s.restart(three)
 	first := object{"title": "T", "clientCreationId": "first"}
@@ -36,7 +36,7 @@ func (s *hostSuite) TestAUserKeepsOnlySoManyConversations() {
 	s.Post("/conversations", object{"title": "T"}).Refused(409, "full/conversations")
 }
 
-func (s *hostSuite) TestAConversationHoldsOnlySoManyPlansAndStillUndoesThem() {
+func (s *limitSuite) TestAConversationHoldsOnlySoManyPlansAndStillUndoesThem() {
 	s.restart(func(c *waypoint.Config) { c.Limits.Plans = 1 })
 	done := s.Finish(s.Accept(s.protected(retitle("a"))))
 	refused := s.ask(s.Client, func(ctx context.Context, turn *waypoint.Turn) error {
@@ -52,7 +52,7 @@ func (s *hostSuite) TestAConversationHoldsOnlySoManyPlansAndStillUndoesThem() {
 	s.act(done, "undo").Refused(409, "full/follow-ups")
 }
 
-func (s *hostSuite) TestALegacyPlanIsResumedOnlySoOften() {
+func (s *limitSuite) TestALegacyPlanIsResumedOnlySoOften() {
 	running := s.Accept(s.legacy(retitle("a")))
 	for range waypoint.MaxFollowUps {
 		s.clock.Advance(90 * time.Second)
@@ -62,7 +62,7 @@ func (s *hostSuite) TestALegacyPlanIsResumedOnlySoOften() {
 	s.act(running, "resume").Refused(409, "full/follow-ups")
 }
 
-func (s *hostSuite) TestRepliesThatChangeNothingAreLimitedToo() {
+func (s *limitSuite) TestRepliesThatChangeNothingAreLimitedToo() {
 	s.restart(func(c *waypoint.Config) { c.Limits.Messages = 2 })
 	stop := object{"messageId": s.ask(s.Client, nil).ID}
 	for i := range 20 {
@@ -72,45 +72,69 @@ func (s *hostSuite) TestRepliesThatChangeNothingAreLimitedToo() {
 	s.Reply(s.chat, "stop", "19", stop).OK()
 }
 
-func (s *hostSuite) TestAFormsSubjectIsSmall() {
-	subject := object{"key": "k", "resource": "items", "label": strings.Repeat("x", 4096), "route": "/", "state": "pending"}
-	form := object{"protocol": "1.1", "title": "T", "mode": "form-fill", "clientCreationId": "c", "subject": subject}
-	s.Post("/conversations", form).Refused(400, "refused/invalid-request")
-	subject["label"] = strings.Repeat("x", 3900)
-	s.Post("/conversations", form).OK()
+func padded(text string, size int) string { return text + strings.Repeat(" ", size-len(text)) }
+
+func (s *limitSuite) TestSizesOfRequests() {
+	plan := s.protected(retitle("a"))
+	stop := string(waypoint.Value(plan.Recovery.Intent(plan.ID, recovery.Stop, recovery.CauseUser, "abc")))
+	const form = `{"mode":"form-fill","subject":{"key":"k","resource":"items","label":"%s","route":"","state":"pending"}}`
+	for _, c := range []struct {
+		limit          int
+		send           func(n int) hosttest.Answer
+		status         int
+		refusal, cause string
+	}{
+		{1 << 20, func(n int) hosttest.Answer { return s.Post("/conversations", padded(`{"title":"T"}`, n)) },
+			413, "refused/body-too-large", "1048576 bytes"},
+		{8 << 10, func(n int) hosttest.Answer { return s.Post("/plans/"+plan.ID+"/safety-control", padded(stop, n)) },
+			413, "refused/body-too-large", "8192 bytes"},
+		{64, func(n int) hosttest.Answer {
+			return s.Post("/conversations", `{"title":"T","x":`+strings.Repeat("[", n-1)+strings.Repeat("]", n-1)+"}")
+		}, 400, "refused/invalid-json", "64"},
+		{2000, func(n int) hosttest.Answer { return s.Post("/conversations", object{"title": strings.Repeat("é", n)}) },
+			400, "refused/invalid-request", "2000 characters"},
+		{2000, func(n int) hosttest.Answer {
+			return s.Do(http.MethodPatch, "/flows/ask", object{"flowId": "ask", "favourite": true, "title": strings.Repeat("é", n)})
+		}, 400, "refused/invalid-request", "2000 characters"},
+		{4 << 10, func(n int) hosttest.Answer {
+			members := fmt.Sprintf(form, strings.Repeat("x", n-len(form)+len("%s")))
+			return s.Post("/conversations", `{"protocol":"1.1","title":"T","clientCreationId":"c",`+members[1:])
+		}, 400, "refused/invalid-request", "4096 bytes"},
+	} {
+		c.send(c.limit).OK()
+		s.Contains(c.send(c.limit+1).Refused(c.status, c.refusal).Detail, c.cause)
+	}
 }
 
-func (s *hostSuite) TestAProposerCannotTestGuessesOfAHiddenValue() {
-	// Like an ETag that is a hash of the whole row, this version follows from the cost.
-	s.restart(func(c *waypoint.Config) {
-		c.Rows = func(ctx context.Context, principal, resource string, ids []string) (waypoint.Rows, error) {
-			rows, err := s.items.Rows(ctx, principal, resource, ids)
-			rows.Versions["a"] = `"hash-of-` + s.items.Field("a", "cost") + `"`
-			return rows, err
-		}
-	})
-	s.items.Edit("a", waypoint.Values{"cost": waypoint.Value(7)})
-	guess := func(cost int, pin bool) (waypoint.Report, error) {
-		change := waypoint.Change{Operation: "items.update", Rows: []string{"a"}, Values: waypoint.Values{"cost": waypoint.Value(cost)}}
-		if pin {
-			change.Versions = map[string]string{"a": fmt.Sprintf(`"hash-of-%d"`, cost)}
-		}
-		return s.host.Propose(s.ctx(), "ann", fmt.Sprint(cost, pin), changes(change))
+func (s *limitSuite) TestTheValuesThatAClientReadsForADraft() {
+	s.restart(inBrowser)
+	draft := s.protected(retitle("a"))
+	send := func(size int) hosttest.Answer {
+		return s.values(draft.ID, "v", "s1", object{"a": object{"title": strings.Repeat("x", size-len(`title""`))}}, object{"a": "v1"})
 	}
-	_, right := guess(7, true)
-	_, wrong := guess(8, true)
-	s.ErrorContains(right, "no low field")
-	s.Equal(right, wrong)
+	s.Contains(send(512<<10+1).Refused(409, "invalid-plan/values").Detail, "524288 bytes")
+	send(512 << 10).OK()
+}
 
-	same, sameErr := guess(7, false)
-	_, otherErr := guess(8, false)
-	s.NoError(errors.Join(sameErr, otherErr), "a change to the present value is not told apart")
-	s.False(same.Checkable)
+func (s *limitSuite) TestARetryGetsNoBodyIfTheAnswerWasTooLargeToStore() {
+	running := s.Accept(s.protected(retitle("a", "b")))
+	for position, c := range []struct{ sent, stored int }{{1 << 20, 1 << 20}, {1<<20 + 1, 0}} {
+		s.detour(running.Plan.Final.Steps[position].Request.Path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, c.sent)) })
+		s.Equal(c.sent, len(s.Step(running, position).OK().Body))
+		s.Equal(c.stored, len(s.Step(running, position).OK().Body))
+	}
+}
 
-	s.items.Edit("a", title("hash-of-7"))
-	_, wrong = guess(8, true)
-	s.ErrorIs(wrong, waypoint.ErrStale)
-	pinned, err := guess(7, true)
-	s.NoError(err, "the version is now one that any proposer can read")
-	s.True(pinned.Checkable)
+func (s *limitSuite) TestOnlyTheLast64ReplacedTokensAreKnownAsStale() {
+	first := s.protected(retitle("a"))
+	replace := func() {
+		s.clock.Advance(10 * time.Minute)
+		s.Plan(first.ID)
+	}
+	for range 64 {
+		replace()
+	}
+	s.Confirm(first, "c").Refused(409, "refused/c/stale")
+	replace()
+	s.Confirm(first, "c").Refused(409, "refused/c/mismatch")
 }

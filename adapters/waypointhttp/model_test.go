@@ -61,7 +61,7 @@ func (s *hostSuite) TestRandomRunsKeepTheRecordTrue() {
 	}
 }
 
-func (s *hostSuite) meetFate(fate int, w http.ResponseWriter, r *http.Request, stop func()) {
+func (s *site) meetFate(fate int, w http.ResponseWriter, r *http.Request, stop func()) {
 	switch fate {
 	case 0:
 		w.WriteHeader(http.StatusConflict)

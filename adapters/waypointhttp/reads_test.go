@@ -27,7 +27,7 @@ func (s *hostSuite) TestAReadGivesOnlyLowFields() {
 }
 
 // readInBrowser starts a reply that says the result of one read, and returns its tool call.
-func (s *hostSuite) readInBrowser() (*hosttest.Stream, hosttest.ToolCall) {
+func (s *site) readInBrowser() (*hosttest.Stream, hosttest.ToolCall) {
 	s.restart(inBrowser)
 	s.assistant["look"] = func(ctx context.Context, turn *waypoint.Turn) error {
 		result, err := turn.Read(ctx, "items.read", map[string]string{"title": "Safe"})
@@ -55,7 +55,7 @@ func (s *hostSuite) TestAToolResultIsProjectedAgainOnArrival() {
 	s.JSONEq(`[{"title":"Safe"},{}]`, text)
 }
 
-func (s *hostSuite) TestAnUnansweredToolCallFails() {
+func (s *limitSuite) TestAnUnansweredToolCallFails() {
 	stream, call := s.readInBrowser()
 	s.clock.Advance(30 * time.Second)
 	text, _ := stream.Text()
@@ -63,7 +63,7 @@ func (s *hostSuite) TestAnUnansweredToolCallFails() {
 	s.Reply(s.chat, "tool-result", "late", object{"callId": call.ID, "result": object{}}).OK()
 }
 
-func (s *hostSuite) values(planID, id, stepID string, rows, versions object) hosttest.Answer {
+func (s *site) values(planID, id, stepID string, rows, versions object) hosttest.Answer {
 	return s.Reply(s.chat, "plan.values", id, object{"planId": planID, "steps": []object{{"stepId": stepID, "rows": rows, "versions": versions}}})
 }
 
@@ -102,12 +102,14 @@ func (s *hostSuite) TestADraftBecomesFinalWithTheClientsValues() {
 	s.Equal("Before Before Before", s.titles())
 }
 
-func (s *hostSuite) TestADraftsValuesAreHeldToLiveDataAndToItsDeadline() {
+func (s *limitSuite) TestADraftsValuesAreHeldToLiveDataAndToItsDeadline() {
 	proposal := retitle("a")
 	proposal.Draft = true
 	protected, legacy := s.protected(proposal), s.legacy(proposal)
 	s.values(protected.ID, "v", "s1", object{"a": object{"title": "Invented"}}, object{"a": "v1"}).Refused(409, "invalid-plan/values")
-	s.clock.Advance(120 * time.Second)
+	s.clock.Advance(120*time.Second - time.Millisecond)
+	s.Equal(waypoint.Proposed, s.Plan(protected.ID).State)
+	s.clock.Advance(time.Millisecond)
 	s.values(protected.ID, "v", "s1", object{"a": object{"title": "Before"}}, object{"a": "v1"}).Refused(409, "invalid-plan/values")
 	s.Equal("cancelled", s.truths(protected.ID))
 	s.Equal(waypoint.Cancelled, s.Plan(legacy.ID).State)

@@ -2,6 +2,7 @@ package waypointhttp
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -55,7 +56,7 @@ func (h *Handler) begin(w http.ResponseWriter, r *http.Request, limit int64) (*c
 	}
 	var err error
 	if c.body, err = httpx.ReadBody(w, r, limit); errors.Is(err, httpx.ErrTooLarge) {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "body-too-large", nil)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "body-too-large", fmt.Errorf("the body is larger than %d bytes", limit))
 	} else if err != nil {
 		return nil, refuse(http.StatusBadRequest, "invalid-json", errors.New("the body was cut short"))
 	}

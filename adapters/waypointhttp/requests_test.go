@@ -43,7 +43,7 @@ func (s *hostSuite) TestABadAgreementIsRefusedButNeverBlocksAStop() {
 	s.Contains(s.With("Waypoint-Agreement", "unknown").Intend(s.live(), recovery.Stop).Body, `"result":"applied"`)
 }
 
-func (s *hostSuite) TestAgreementsLapseUnlessUsedAndAreLimited() {
+func (s *limitSuite) TestAgreementsLapseUnlessUsedAndAreLimited() {
 	s.restart(func(c *waypoint.Config) { c.Limits.Agreements = 2 })
 	used, idle := s.Agree(), s.Agree()
 	offer := object{"supported": []string{"1.0"}, "offer": object{"capabilities": []string{}}}

@@ -11,7 +11,7 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
 
-func (s *hostSuite) remains() []storage.Record {
+func (s *site) remains() []storage.Record {
 	records, err := storage.Read(s.ctx(), s.stores[0], func(r storage.Reader) ([]storage.Record, error) {
 		return r.Scan(storage.Range{Prefix: "waypoint/"})
 	})
@@ -37,7 +37,7 @@ func (s *hostSuite) TestDeletingAConversationLeavesNothingOfItButReceipts() {
 	s.NoError(err)
 }
 
-func (s *hostSuite) TestRetentionDeletesWhatIsIdleAndNeedsNobody() {
+func (s *limitSuite) TestRetentionDeletesWhatIsIdleAndNeedsNobody() {
 	const day = 24 * time.Hour
 	s.restart(func(c *waypoint.Config) { c.RetentionDays = func(context.Context) (int, error) { return 2, nil } })
 	pass := func(d time.Duration) {

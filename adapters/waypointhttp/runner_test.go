@@ -16,10 +16,10 @@ import (
 
 const takeOver = waypoint.DefaultStepTimeout * 3 / 2
 
-func (s *hostSuite) withReadBack(c *waypoint.Config) { c.ReadBack = s.items.ReadBack }
+func (s *site) withReadBack(c *waypoint.Config) { c.ReadBack = s.items.ReadBack }
 
 // confirmed is a plan made and confirmed from Go.
-func (s *hostSuite) confirmed(proposal waypoint.Proposal) string {
+func (s *site) confirmed(proposal waypoint.Proposal) string {
 	report, err := s.host.Propose(s.ctx(), "ann", fmt.Sprint(proposal), proposal)
 	s.NoError(err)
 	_, err = s.host.Confirm(s.ctx(), "boss", report.ID, report.Digest)
@@ -135,7 +135,7 @@ func (s *hostSuite) TestARunEndsAtAFailedOrForbiddenStep() {
 
 // crashAt runs a plan on a replica that loses its store, for good, from the given
 // transaction on. Each step takes two: its admission and its outcome.
-func (s *hostSuite) crashAt(transaction int64) {
+func (s *site) crashAt(transaction int64) {
 	var count atomic.Int64
 	doomed := s.secondReplica(func(c *waypoint.Config) {
 		c.Store = deadStore{c.Store, func() bool { return count.Add(1) >= transaction }}
@@ -169,7 +169,7 @@ func (s *hostSuite) TestAfterACrashAtAnyPointEachStepRunsOnce() {
 	}
 }
 
-func (s *hostSuite) TestWithNoReadBackACrashLeavesTheStepUnknown() {
+func (s *limitSuite) TestWithNoReadBackACrashLeavesTheStepUnknown() {
 	id := s.confirmed(retitle("a", "b", "c"))
 	s.crashAt(4)
 	s.clock.Advance(takeOver - time.Millisecond)
@@ -181,7 +181,7 @@ func (s *hostSuite) TestWithNoReadBackACrashLeavesTheStepUnknown() {
 	s.Len(s.items.Applied(), 2)
 }
 
-func (s *hostSuite) TestNoEffectIsBelievedOnlyOnceTheRequestCanNoLongerArrive() {
+func (s *limitSuite) TestNoEffectIsBelievedOnlyOnceTheRequestCanNoLongerArrive() {
 	s.restart(s.withReadBack)
 	id := s.confirmed(retitle("a", "b"))
 	s.detour("/items/a", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGatewayTimeout) })
@@ -193,7 +193,7 @@ func (s *hostSuite) TestNoEffectIsBelievedOnlyOnceTheRequestCanNoLongerArrive() 
 	s.Empty(s.items.Applied())
 }
 
-func (s *hostSuite) TestAReadBackThatCannotTellIsAskedAgainForAWhile() {
+func (s *limitSuite) TestAReadBackThatCannotTellIsAskedAgainForAWhile() {
 	var asked int
 	s.restart(func(c *waypoint.Config) {
 		c.ReadBack = func(context.Context, string, waypoint.Request) (waypoint.Proof, error) {

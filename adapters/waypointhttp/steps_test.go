@@ -154,11 +154,11 @@ func (s *hostSuite) TestAStepInDoubtIsNeverSentAgain() {
 	s.Empty(s.items.Applied())
 }
 
-func (s *hostSuite) heartbeat(record waypoint.PlanRecord, fence int) hosttest.Answer {
+func (s *site) heartbeat(record waypoint.PlanRecord, fence int) hosttest.Answer {
 	return s.Post("/plans/"+record.ID+"/heartbeat", object{"planId": record.ID, "executionId": record.Recovery.ExecutionID, "fence": fence})
 }
 
-func (s *hostSuite) TestHeartbeatsKeepTheLeaseAndChangeNothing() {
+func (s *limitSuite) TestHeartbeatsKeepTheLeaseAndChangeNothing() {
 	live := s.live()
 	s.unchanged(live, func() {
 		s.clock.Advance(89 * time.Second)
@@ -183,7 +183,7 @@ func (s *hostSuite) TestHeartbeatsKeepTheLeaseAndChangeNothing() {
 	s.heartbeat(live, 1).Refused(409, "refused/renewal")
 }
 
-func (s *hostSuite) TestALapsedLeaseGrantsNothingBeforeTheSweep() {
+func (s *limitSuite) TestALapsedLeaseGrantsNothingBeforeTheSweep() {
 	live := s.live()
 	s.clock.Advance(90 * time.Second)
 	s.Step(live, 1).Refused(409, "refused/fenced")
@@ -207,12 +207,11 @@ func (s *hostSuite) TestOnlyItsUserMayTouchAPlan() {
 	s.Contains(s.Intend(record, recovery.Stop).Body, "stoppedNoChanges", "a Stop needs no permission")
 }
 
-func (s *hostSuite) TestBadIntents() {
+func (s *limitSuite) TestBadIntents() {
 	record := s.protected(retitle("a"))
 	path, stop := "/plans/"+record.ID+"/safety-control", record.Recovery.Intent(record.ID, recovery.Stop, recovery.CauseUser, "abc")
 	s.unchanged(record, func() {
 		s.Post(path, `{}`).Refused(400, "refused/intent-invalid")
-		s.Post(path, string(waypoint.Value(stop))+strings.Repeat(" ", 9000)).Refused(413, "refused/body-too-large")
 		s.Post("/plans/none/safety-control", `{}`).Refused(404, "unavailable/not-found")
 		stop.PlanID = "other"
 		s.Post(path, stop).Refused(400, "refused/plan-mismatch")

@@ -92,7 +92,7 @@ func (s *hostSuite) TestOnlyAClientThatPrefersAStreamGetsOne() {
 	}
 }
 
-func (s *hostSuite) TestStreamsAreLimitedAndEndWithTheirAgreement() {
+func (s *limitSuite) TestStreamsAreLimitedAndEndWithTheirAgreement() {
 	s.restart(func(c *waypoint.Config) { c.Limits.Streams = 2 })
 	agreed, plain := s.Agree().Follow(s.chat), s.Follow(s.chat)
 	s.Get(s.chat+"/stream").Refused(429, "rate-limited/streams")

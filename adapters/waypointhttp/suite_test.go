@@ -25,9 +25,9 @@ import (
 
 type object = hosttest.Object
 
-// hostSuite is a host and its business API, seen by the user ann in one conversation.
+// site is a host and its business API, seen by the user ann in one conversation.
 // Nothing runs in the background unless a test says so.
-type hostSuite struct {
+type site struct {
 	suite.Suite
 	*require.Assertions
 	hosttest.Client
@@ -52,15 +52,25 @@ type replica struct {
 	client  hosttest.Client
 }
 
+// There are two suites so that -run Limit finds the second.
+type (
+	hostSuite  struct{ site }
+	limitSuite struct{ site }
+)
+
 func TestHost(t *testing.T) {
-	hosttest.OnEachStore(t, func(t *testing.T, fresh hosttest.Fresh) { suite.Run(t, &hostSuite{fresh: fresh}) })
+	hosttest.OnEachStore(t, func(t *testing.T, fresh hosttest.Fresh) { suite.Run(t, &hostSuite{site{fresh: fresh}}) })
 }
 
-func (s *hostSuite) T() *testing.T { return s.Suite.T() }
+func TestLimits(t *testing.T) {
+	hosttest.OnEachStore(t, func(t *testing.T, fresh hosttest.Fresh) { suite.Run(t, &limitSuite{site{fresh: fresh}}) })
+}
 
-func (s *hostSuite) ctx() context.Context { return s.T().Context() }
+func (s *site) T() *testing.T { return s.Suite.T() }
 
-func (s *hostSuite) SetupTest() {
+func (s *site) ctx() context.Context { return s.T().Context() }
+
+func (s *site) SetupTest() {
 	s.Assertions = s.Require()
 	s.stores[0], s.stores[1] = s.fresh()
 	s.clock, s.items, s.forbidden, s.detours = clocktest.New(), items.New(), new(atomic.Bool), new(sync.Map)
@@ -74,12 +84,12 @@ func (s *hostSuite) SetupTest() {
 }
 
 // restart puts a host with another configuration on the same store.
-func (s *hostSuite) restart(configure func(*waypoint.Config)) {
+func (s *site) restart(configure func(*waypoint.Config)) {
 	s.replica = s.newReplica(s.stores[0], configure)
 	s.Client = s.client
 }
 
-func (s *hostSuite) secondReplica(configure func(*waypoint.Config)) *replica {
+func (s *site) secondReplica(configure func(*waypoint.Config)) *replica {
 	return s.newReplica(s.stores[1], configure)
 }
 
@@ -91,7 +101,7 @@ func inBrowser(config *waypoint.Config) { config.Rows, config.Send = nil, nil }
 
 func user(r *http.Request) (string, bool) { return r.Header.Get("User"), r.Header.Get("User") != "" }
 
-func (s *hostSuite) newReplica(store storage.Store, configure func(*waypoint.Config)) *replica {
+func (s *site) newReplica(store storage.Store, configure func(*waypoint.Config)) *replica {
 	rows, detours, forbidden := s.items, s.detours, s.forbidden
 	api := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if detour, ok := detours.LoadAndDelete(r.URL.Path); ok {
@@ -128,15 +138,15 @@ func (s *hostSuite) newReplica(store storage.Store, configure func(*waypoint.Con
 	return r
 }
 
-func (s *hostSuite) serve(handler http.Handler) *httptest.Server {
+func (s *site) serve(handler http.Handler) *httptest.Server {
 	server := httptest.NewServer(handler)
 	s.T().Cleanup(server.Close)
 	return server
 }
 
-func (s *hostSuite) sweep() { s.NoError(s.host.Sweep(s.ctx())) }
+func (s *site) sweep() { s.NoError(s.host.Sweep(s.ctx())) }
 
-func (s *hostSuite) chatID() string { return strings.TrimPrefix(s.chat, "/conversations/") }
+func (s *site) chatID() string { return strings.TrimPrefix(s.chat, "/conversations/") }
 
 // assistant does what the test has set for a message's text, and otherwise echoes it.
 type assistant map[string]waypoint.AssistantFunc
@@ -158,7 +168,7 @@ func (a assistant) FillForm(_ context.Context, form waypoint.FormTurn) (map[stri
 }
 
 // ask has the assistant answer a message in the given way.
-func (s *hostSuite) ask(client hosttest.Client, reply waypoint.AssistantFunc) waypoint.Message {
+func (s *site) ask(client hosttest.Client, reply waypoint.AssistantFunc) waypoint.Message {
 	text := "question " + string(waypoint.Value(len(s.assistant)))
 	s.assistant[text] = reply
 	client.Say(s.chat, text).OK()
@@ -177,7 +187,7 @@ func retitle(rows ...string) (proposal waypoint.Proposal) {
 
 func changes(all ...waypoint.Change) waypoint.Proposal { return waypoint.Proposal{Changes: all} }
 
-func (s *hostSuite) proposeAs(client hosttest.Client, proposal waypoint.Proposal) waypoint.PlanRecord {
+func (s *site) proposeAs(client hosttest.Client, proposal waypoint.Proposal) waypoint.PlanRecord {
 	var id string
 	var err error
 	s.ask(client, func(ctx context.Context, turn *waypoint.Turn) error {
@@ -188,34 +198,34 @@ func (s *hostSuite) proposeAs(client hosttest.Client, proposal waypoint.Proposal
 	return s.Plan(id)
 }
 
-func (s *hostSuite) protected(proposal waypoint.Proposal) waypoint.PlanRecord {
+func (s *site) protected(proposal waypoint.Proposal) waypoint.PlanRecord {
 	return s.proposeAs(s.Agree("plan-recovery"), proposal)
 }
 
-func (s *hostSuite) legacy(proposal waypoint.Proposal) waypoint.PlanRecord {
+func (s *site) legacy(proposal waypoint.Proposal) waypoint.PlanRecord {
 	return s.proposeAs(s.Client, proposal)
 }
 
 // live is a protected plan of two steps, of which the first is done.
-func (s *hostSuite) live() waypoint.PlanRecord {
+func (s *site) live() waypoint.PlanRecord {
 	running := s.Accept(s.protected(retitle("a", "b")))
 	s.Step(running, 0).OK()
 	return s.Plan(running.ID)
 }
 
 // unchanged requires that nothing in do alters the plan's record by a byte.
-func (s *hostSuite) unchanged(record waypoint.PlanRecord, do func()) {
+func (s *site) unchanged(record waypoint.PlanRecord, do func()) {
 	before := s.Get("/plans/" + record.ID).OK().Body
 	do()
 	s.Equal(before, s.Get("/plans/"+record.ID).Body)
 }
 
-func (s *hostSuite) titles() string {
+func (s *site) titles() string {
 	return strings.ReplaceAll(s.items.Field("a", "title")+" "+s.items.Field("b", "title")+" "+s.items.Field("c", "title"), `"`, "")
 }
 
 // truths sums up a protected plan: its phase, then the truth of each step.
-func (s *hostSuite) truths(planID string) string {
+func (s *site) truths(planID string) string {
 	view := s.Plan(planID).Recovery
 	summary := string(view.Phase)
 	for _, step := range view.Steps {
@@ -224,10 +234,10 @@ func (s *hostSuite) truths(planID string) string {
 	return summary
 }
 
-func (s *hostSuite) detour(path string, handler http.HandlerFunc) { s.detours.Store(path, handler) }
+func (s *site) detour(path string, handler http.HandlerFunc) { s.detours.Store(path, handler) }
 
 // hold makes the next request for path wait inside the business API until release.
-func (s *hostSuite) hold(path string) (entered <-chan struct{}, release func()) {
+func (s *site) hold(path string) (entered <-chan struct{}, release func()) {
 	in, out, api := make(chan struct{}), make(chan struct{}), s.items
 	s.detour(path, func(w http.ResponseWriter, r *http.Request) {
 		close(in)
@@ -249,7 +259,7 @@ func inBackground[T any](do func() T) <-chan T {
 }
 
 // receiptsOf returns a plan's receipts, oldest first.
-func (s *hostSuite) receiptsOf(planID string) (actions []string, payloads []receipts.Payload) {
+func (s *site) receiptsOf(planID string) (actions []string, payloads []receipts.Payload) {
 	for _, id := range s.report(planID).Receipts {
 		signed, err := s.chain.Get(s.ctx(), id)
 		s.NoError(err)
@@ -260,7 +270,7 @@ func (s *hostSuite) receiptsOf(planID string) (actions []string, payloads []rece
 	return actions, payloads
 }
 
-func (s *hostSuite) report(planID string) waypoint.Report {
+func (s *site) report(planID string) waypoint.Report {
 	report, err := s.host.Report(s.ctx(), planID)
 	s.NoError(err)
 	return report

@@ -7,14 +7,14 @@ import (
 )
 
 // sale is a timed plan that starts in an hour and lasts one.
-func (s *hostSuite) sale(rows ...string) waypoint.PlanRecord {
+func (s *site) sale(rows ...string) waypoint.PlanRecord {
 	proposal := retitle(rows...)
 	proposal.Start, proposal.End = s.clock.Now().Add(time.Hour), s.clock.Now().Add(2*time.Hour)
 	return s.protected(proposal)
 }
 
 // pass moves the clock on and has two replicas race for the work.
-func (s *hostSuite) pass(d time.Duration) {
+func (s *site) pass(d time.Duration) {
 	s.clock.Advance(d)
 	other := s.secondReplica(asItIs).host
 	raced := inBackground(func() error { return other.Sweep(s.ctx()) })

@@ -108,7 +108,7 @@ func TestStreamsOutliveTheServersTimeoutsAndEndAtSignOut(t *testing.T) {
 	})
 }
 
-func TestAReaderThatStopsReadingIsDropped(t *testing.T) {
+func TestLimitOfTenSecondsOnAReaderThatStopsReading(t *testing.T) {
 	overEachProtocol(t, waypoint.Limits{Streams: 1}, func(t *testing.T, client hosttest.Client, _ *atomic.Bool) {
 		chat := client.Start()
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, client.URL+chat+"/stream", nil)

@@ -11,11 +11,11 @@ import (
 	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
 
-func (s *hostSuite) act(record waypoint.PlanRecord, route string) hosttest.Answer {
+func (s *site) act(record waypoint.PlanRecord, route string) hosttest.Answer {
 	return s.Post("/plans/"+record.ID+"/"+route, object{"protocol": "1.0"})
 }
 
-func (s *hostSuite) after(record waypoint.PlanRecord, route string) waypoint.PlanRecord {
+func (s *site) after(record waypoint.PlanRecord, route string) waypoint.PlanRecord {
 	return hosttest.As[waypoint.PlanRecord](s.act(record, route))
 }
 

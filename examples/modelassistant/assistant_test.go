@@ -3,6 +3,8 @@ package modelassistant_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/openai/openai-go/v3"
@@ -75,6 +77,33 @@ func TestAnAnswerThatIsNotWholeFails(t *testing.T) {
 		assert.LessOrEqual(t, len(f.requests), modelassistant.MaxRequests)
 		assert.Contains(t, f.log.String(), cause)
 		assert.NotContains(t, f.log.String(), "test-key")
+	}
+}
+
+func TestLimitOfEightRequestsForAReply(t *testing.T) {
+	for reads, want := range map[int]waypoint.Status{7: waypoint.StatusCompleted, 8: waypoint.StatusFailed} {
+		f := newFixture(t, append(slices.Repeat([]http.HandlerFunc{calls("read", `{"operation":"list"}`)}, reads), says("Done."))...)
+		assert.Equal(t, want, f.ask("Hello").Status)
+		assert.Len(t, f.requests, 8)
+	}
+}
+
+func TestLimitOfFortyEarlierMessages(t *testing.T) {
+	f := newFixture(t, says("Yes."))
+	f.ask("The first question")
+	for range 21 {
+		f.ask("Another")
+	}
+	assert.Contains(t, f.requests[20], "The first question")
+	assert.NotContains(t, f.requests[21], "The first question")
+}
+
+func TestLimitOf64KiBForARead(t *testing.T) {
+	for size, want := range map[int]string{64 << 10: "xxxx", 64<<10 + 1: "too large"} {
+		f := newFixture(t, calls("read", `{"operation":"list"}`), says("Done."))
+		f.listed = `{"id":"` + strings.Repeat("x", size-len(`{"id":""}`)) + `"}`
+		f.ask("Hello")
+		assert.Contains(t, f.requests[1], want)
 	}
 }
 

@@ -57,12 +57,13 @@ type fixture struct {
 	host     *waypoint.Host
 	user     waypoint.Session
 	chat     string
+	listed   string   // what the business API answers to a read
 	requests []string // that the endpoint got
 	log      bytes.Buffer
 }
 
 func newFixture(t *testing.T, answers ...http.HandlerFunc) *fixture {
-	f := &fixture{t: t}
+	f := &fixture{t: t, listed: `[{"id":"mug","price":18,"cost":"secret-cost"}]`}
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		assert.Equal(t, "/v1/chat/completions Bearer test-key", r.URL.Path+" "+r.Header.Get("Authorization"))
@@ -88,7 +89,7 @@ func newFixture(t *testing.T, answers ...http.HandlerFunc) *fixture {
 		},
 		Send: func(_ context.Context, _ string, request waypoint.Request) (waypoint.Response, error) {
 			assert.Equal(t, "GET", request.Method, "nothing is written without a confirmation")
-			return waypoint.Response{Status: http.StatusOK, Body: []byte(`[{"id":"mug","price":18,"cost":"secret-cost"}]`)}, nil
+			return waypoint.Response{Status: http.StatusOK, Body: []byte(f.listed)}, nil
 		},
 	})
 	require.NoError(t, err)

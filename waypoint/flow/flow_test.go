@@ -113,7 +113,6 @@ func TestABrokenDocumentNamesFileAndLine(t *testing.T) {
 		{rename, "é", "\xe9", `f.md:19: not UTF-8; save the file in that encoding`},
 		{rename, "\n---\n", "\n", `f.md:1: no second "---" line ends the front matter`},
 		{rename, "---\n", "", `f.md:1: a flow starts with a "---" line, or is a JSON object`},
-		{rename, "Gives", strings.Repeat("x", flow.MaxDocumentBytes), `f.md: larger than 256 KiB`},
 		{greet, `"default": 2`, `"default": "2"`, `f.md:6: parameters/1/default: must be a number`},
 		{greet, `"label": "Times",`, ``, `f.md:5: parameters/1/label: is missing or empty`},
 		{greet, `"body"`, `"id"`, `f.md:8: duplicate object member name`},
@@ -168,6 +167,53 @@ func TestLoad(t *testing.T) {
 	_, err = flow.Load(files, nil)
 	assert.EqualError(t, err, `items/second.md: id: "items/rename" is also the id of items/rename.md`+"\n"+
 		`z.md:1: a flow starts with a "---" line, or is a JSON object`)
+}
+
+func TestLimitOfADocument(t *testing.T) {
+	step := "  - {operation: items.update, arguments: {title: '{{title}}'}}\n"
+	largest := strings.Replace(rename, "steps:\n", "steps:\n"+strings.Repeat(step, 4000), 1)
+	largest += strings.Repeat("x", 256<<10-len(largest))
+	flows, err := flow.Load(fstest.MapFS{"f.md": {Data: []byte(largest)}}, nil)
+	require.NoError(t, err)
+	assert.Len(t, flows[0].Steps, 4001)
+	_, err = flow.Load(fstest.MapFS{"f.md": {Data: []byte(largest + "x")}}, nil)
+	assert.EqualError(t, err, "f.md: larger than 256 KiB")
+}
+
+func TestLimitOnWhatValuesAdd(t *testing.T) {
+	const uses = 16 << 10
+	prompt, structured := parse(t, greet), parse(t, rename)
+	prompt.Body = strings.Repeat("{{who}}", uses)
+	structured.Steps[0].Arguments = jsontext.Value(`{"a":[` + strings.Repeat(`"{{title}\u007d",`, uses) + `0]}`)
+	for _, f := range []flow.Flow{prompt, structured} {
+		with := func(size int) error {
+			_, err := bind(t, f, fmt.Sprintf(`{"who":"%s","title":"%[1]s"}`, strings.Repeat("x", size-len(`""`))))
+			return err
+		}
+		assert.NoError(t, with(1<<20/uses))
+		assert.ErrorContains(t, with(1<<20/uses+1), "more than 1024 KiB")
+		assert.ErrorContains(t, with(1<<20), "more than 1024 KiB")
+	}
+}
+
+// A value arrives whole, as text, and is never searched for placeholders.
+func FuzzBind(f *testing.F) {
+	for _, seed := range []string{"tea", "{{times}}", `","stock":1,"x":"`, "$1\u2028"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		value, err := json.Marshal(text)
+		if err != nil {
+			return
+		}
+		values := map[string]jsontext.Value{"title": value, "who": value}
+		prompt, err := parse(t, greet).Bind(values)
+		require.NoError(t, err)
+		require.Equal(t, "Greet "+text+" 2 times, {{literally}}.", prompt.Body)
+		structured, err := parse(t, rename).Bind(values)
+		require.NoError(t, err)
+		require.JSONEq(t, `{"title":`+string(value)+`}`, string(structured.Steps[0].Arguments))
+	})
 }
 
 func FuzzParse(f *testing.F) {

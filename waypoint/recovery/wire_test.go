@@ -33,10 +33,8 @@ func TestMalformedIntentsAreRefused(t *testing.T) {
 		"repeated member":        as("stop", `"cause":"user"`),
 		"member in another case": swap(stopBody, "planId", "planid"),
 		"target type":            swap(stopBody, "execution", "plan"),
-		"long correlation":       swap(stopBody, "abc", strings.Repeat("a", 129)),
 		"spaced correlation":     swap(stopBody, "abc", "a b"),
 		"fractional round":       swap(stopBody, ":1,", ":1.5,"),
-		"huge round":             swap(stopBody, ":1,", ":9007199254740992,"),
 		"quoted round":           swap(stopBody, ":1,", `:"1",`),
 		"null round":             swap(stopBody, ":1,", ":null,"),
 		"negative slot":          swap(stopBody, ":0,", ":-1,"),
@@ -44,8 +42,6 @@ func TestMalformedIntentsAreRefused(t *testing.T) {
 		"slot named in a value":  swap(withPayload("expectedSlotVersion"), `"expectedSlotVersion":0,`, ""),
 		"cause":                  swap(stopBody, "user", "other"),
 		"null payload":           as("stop", `"payload":null`),
-		"long payload":           withPayload(strings.Repeat("x", 4097)),
-		"long payload in bytes":  withPayload(strings.Repeat("é", 2049)),
 		"stop acknowledging":     as("stop", seen),
 		"stop with {}":           as("stop", `"acknowledgment":{}`),
 		"bare leave":             swap(stopBody, "stop", "leave"),
@@ -57,6 +53,22 @@ func TestMalformedIntentsAreRefused(t *testing.T) {
 	} {
 		_, err := recovery.ParseIntent([]byte(body))
 		assert.ErrorIs(t, err, recovery.ErrInvalidIntent, name)
+	}
+}
+
+func TestLimitsOfAnIntent(t *testing.T) {
+	for cause, c := range map[string]struct {
+		limit int64
+		body  func(n int64) string
+	}{
+		"correlation":  {128, func(n int64) string { return swap(stopBody, "abc", strings.Repeat("a", int(n))) }},
+		"0 and 2^53-1": {1<<53 - 1, func(n int64) string { return swap(stopBody, ":1,", fmt.Sprint(":", n, ",")) }},
+		"4096 bytes":   {4096, func(n int64) string { return withPayload("é" + strings.Repeat("x", int(n)-2)) }},
+	} {
+		_, err := recovery.ParseIntent([]byte(c.body(c.limit)))
+		assert.NoError(t, err, cause)
+		_, err = recovery.ParseIntent([]byte(c.body(c.limit + 1)))
+		assert.ErrorContains(t, err, cause)
 	}
 }
 

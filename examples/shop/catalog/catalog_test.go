@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -30,14 +31,13 @@ func patchMug(c *catalog.Catalog, body, etag, key string) *httptest.ResponseReco
 func TestARefusedChangeSaysWhyAndChangesNothing(t *testing.T) {
 	c := open(t)
 	for body, reason := range map[string]string{
-		`{"price":1.005}`:          "whole cents",
-		`{"stock":1,"price":-1}`:   "between 0 and",
-		`{"stock":null}`:           "null",
-		`{"stock":1.5}`:            "stock",
-		`{"name":" "}`:             "a name has",
-		`{"archived":true}`:        "archived",
-		`null`:                     "JSON object",
-		strings.Repeat(" ", 20000): "16 KiB",
+		`{"price":1.005}`:        "whole cents",
+		`{"stock":1,"price":-1}`: "between 0 and",
+		`{"stock":null}`:         "null",
+		`{"stock":1.5}`:          "stock",
+		`{"name":" "}`:           "a name has",
+		`{"archived":true}`:      "archived",
+		`null`:                   "JSON object",
 	} {
 		response := patchMug(c, body, `"1"`, "")
 		assert.Equal(t, http.StatusUnprocessableEntity, response.Code, body)
@@ -62,4 +62,26 @@ func TestWhatSettleSaysStaysTrue(t *testing.T) {
 	mug, err := c.Get(t.Context(), "mug")
 	require.NoError(t, err)
 	assert.EqualValues(t, 100, mug.Price)
+}
+
+func TestLimits(t *testing.T) {
+	text := func(field string) func(int) string {
+		return func(n int) string { return fmt.Sprintf(`{%q:%q}`, field, strings.Repeat("é", n)) }
+	}
+	for _, c := range []struct {
+		limit int
+		body  func(n int) string
+		cause string
+	}{
+		{80, text("name"), "80 characters"},
+		{500, text("description"), "500 characters"},
+		{500, text("notes"), "500 characters"},
+		{1_000_000, func(n int) string { return fmt.Sprintf(`{"stock":%d}`, n) }, "0 and 1,000,000"},
+		{100_000_000, func(n int) string { return fmt.Sprintf(`{"price":%de-2}`, n) }, "1,000,000 euros"},
+		{16 << 10, func(n int) string { return "{}" + strings.Repeat(" ", n-2) }, "16 KiB"},
+	} {
+		products := open(t)
+		assert.Contains(t, patchMug(products, c.body(c.limit+1), `"1"`, "").Body.String(), c.cause)
+		assert.Equal(t, http.StatusOK, patchMug(products, c.body(c.limit), `"1"`, "").Code, c.cause)
+	}
 }
