@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 var (
@@ -55,15 +54,6 @@ func checkBlock(block Block, depth int) error {
 	return nil
 }
 
-func need(ok bool, what string) error {
-	if ok {
-		return nil
-	}
-	return errors.New(what)
-}
-
-func filled(texts ...string) bool { return !slices.Contains(texts, "") }
-
 func (Markdown) check() error   { return nil }
 func (Diff) check() error       { return nil }
 func (c Card) check() error     { return need(c.Title != "", "the title is empty") }
@@ -103,48 +93,4 @@ func (n Notice) check() error {
 
 func (e Extension) check() error {
 	return need(extensionType.MatchString(e.Type), `the type must look like "vendor/name"`)
-}
-
-// checkAnswer says why a block does not take an answer.
-func checkAnswer(body BlockBody, answer CardAnswer) error {
-	switch body := body.(type) {
-	case Extension:
-		return nil
-	case Buttons:
-		offered := func(action Action) bool { return action.ID == answer.ActionID }
-		return need(slices.ContainsFunc(body.Actions, offered), "the block offers no such action")
-	case Form:
-		return errors.Join(need(answer.Kind == "form", "the block has no actions"), body.accepts(answer.Values))
-	case Choice:
-		return need(len(answer.Values) == 1 && body.accepts(answer.Values["answer"]), "the block offers no such option")
-	default:
-		return errors.New("the block takes no answer")
-	}
-}
-
-func (f Form) accepts(values Values) error {
-	known := 0
-	for _, field := range f.Fields {
-		value, given := values[field.Name]
-		content, isText := text(value)
-		switch {
-		case given && !isText:
-			return fmt.Errorf("the field %q must be text", field.Name)
-		case field.Required && content == "":
-			return fmt.Errorf("the field %q is required", field.Name)
-		case given:
-			known++
-		}
-	}
-	return need(known >= len(values), "the form has no such field")
-}
-
-func (c Choice) accepts(answer jsontext.Value) bool {
-	if c.Mode == ChooseMany {
-		var picked []string
-		unknown := func(option string) bool { return !slices.Contains(c.Options, option) }
-		return answer.Kind() == '[' && json.Unmarshal(answer, &picked) == nil && !slices.ContainsFunc(picked, unknown)
-	}
-	picked, _ := text(answer)
-	return c.Mode == ChooseText && picked != "" || slices.Contains(c.Options, picked)
 }

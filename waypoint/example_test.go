@@ -58,3 +58,35 @@ func Example() {
 	// ann sends PATCH /products/tea {"price":5} If-Match: "7"
 	// completed done
 }
+
+// An assistant is tested with no server: post as a user, and let Sweep write the reply.
+func ExampleAssistant() {
+	greeter := waypoint.AssistantFunc(func(_ context.Context, turn *waypoint.Turn) error {
+		if err := turn.Say("Hello, " + turn.Principal + "."); err != nil {
+			return err
+		}
+		return turn.Show(waypoint.Block{Fallback: "Which tea?", Body: waypoint.Choice{Mode: waypoint.ChooseOne, Options: []string{"Green", "Black"}}})
+	})
+	host, err := waypoint.New(waypoint.Config{Store: memory.New(), Assistant: greeter})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	ctx, ann := context.Background(), host.Session("ann")
+	chat, _, err := ann.Create(ctx, waypoint.CreateConversation{Title: "Tea"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := ann.Post(ctx, chat.ID, waypoint.ReplyMessage{ClientMessageID: "1", Content: "Hi"}); err != nil {
+		log.Fatal(err)
+	}
+	if err := host.Sweep(ctx); err != nil {
+		log.Fatal(err)
+	}
+	if chat, err = ann.Conversation(ctx, chat.ID); err != nil {
+		log.Fatal(err)
+	}
+	reply := chat.Messages[1]
+	fmt.Println(reply.Status, reply.Content, reply.Blocks[0].Fallback)
+	// Output: completed Hello, ann. Which tea?
+}

@@ -206,3 +206,16 @@ func FlowProposal(bound flow.Flow) (Proposal, error) {
 	}
 	return proposal, nil
 }
+
+// RunFlow asks for a saved request to be proposed with these values.
+type RunFlow struct {
+	FlowID string                    `json:"flowId"`
+	Values map[string]jsontext.Value `json:"values"`
+}
+
+// PatchFlow sets one user's favourite mark and title for a flow.
+type PatchFlow struct {
+	FlowID    string `json:"flowId"`
+	Favourite *bool  `json:"favourite"`
+	Title     string `json:"title"`
+}

@@ -72,8 +72,8 @@ func (h *Host) do(ctx context.Context, j job) error {
 }
 
 // Sweep does all the work that is due, one piece after another, and returns when
-// none is left: it writes replies, runs plans and ends lapsed leases. It is for tests
-// that want no goroutine running; a service calls [Host.Run] instead.
+// none is left or it has looked 100 times: it writes replies, runs plans and ends lapsed
+// leases. It is for tests that want no goroutine running; a service calls [Host.Run] instead.
 func (h *Host) Sweep(ctx context.Context) error {
 	const rounds = 100 // finishing one job can make the next one due
 	for range rounds {

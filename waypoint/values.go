@@ -2,9 +2,12 @@ package waypoint
 
 import (
 	"bytes"
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -94,3 +97,22 @@ func rowID(value jsontext.Value) string {
 	id, _ := text(value)
 	return id
 }
+
+// timestamp is RFC 3339, or nil for zero.
+func timestamp(milliseconds int64) *string {
+	if milliseconds == 0 {
+		return nil
+	}
+	return new(time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano))
+}
+
+var tokenPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,128}$`)
+
+func need(ok bool, what string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(what)
+}
+
+func filled(texts ...string) bool { return !slices.Contains(texts, "") }

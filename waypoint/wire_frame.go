@@ -102,3 +102,13 @@ type encodedFrame struct {
 }
 
 func (f encodedFrame) frameType() string { return f.kind }
+
+// toolCall asks the client to make one of the manifest's reads.
+type toolCall struct {
+	ID        string            `json:"id"`
+	Operation string            `json:"operation"`
+	Method    string            `json:"method"`
+	Path      string            `json:"path"`
+	Query     map[string]string `json:"query,omitzero"`
+	Label     string            `json:"label,omitzero"`
+}

@@ -2,7 +2,6 @@ package waypoint
 
 import (
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/frontdesk/frontdesk/waypoint/recovery"
 )
@@ -186,25 +185,14 @@ type ConfirmationSchedule struct {
 	EndText   string  `json:"endText"`
 }
 
-// toolCall asks the client to make one of the manifest's reads.
-type toolCall struct {
-	ID        string            `json:"id"`
-	Operation string            `json:"operation"`
-	Method    string            `json:"method"`
-	Path      string            `json:"path"`
-	Query     map[string]string `json:"query,omitzero"`
-	Label     string            `json:"label,omitzero"`
-}
+// Stage is how far a confirmed timed plan has come. Its state stays [Submitted].
+type Stage string
 
-// RunFlow asks for a saved request to be proposed with these values.
-type RunFlow struct {
-	FlowID string                    `json:"flowId"`
-	Values map[string]jsontext.Value `json:"values"`
-}
-
-// PatchFlow sets one user's favourite mark and title for a flow.
-type PatchFlow struct {
-	FlowID    string `json:"flowId"`
-	Favourite *bool  `json:"favourite"`
-	Title     string `json:"title"`
-}
+// The stages, in order.
+const (
+	StageWaiting   Stage = "waiting"
+	StageApplying  Stage = "applying"
+	StageInForce   Stage = "in-force"
+	StageRestoring Stage = "restoring"
+	StageOver      Stage = "over"
+)

@@ -25,18 +25,6 @@ type window struct {
 	News      []string `json:"news,omitempty"` // yet to be posted in the conversation
 }
 
-// Stage is how far a confirmed timed plan has come. Its state stays [Submitted].
-type Stage string
-
-// The stages, in order.
-const (
-	StageWaiting   Stage = "waiting"
-	StageApplying  Stage = "applying"
-	StageInForce   Stage = "in-force"
-	StageRestoring Stage = "restoring"
-	StageOver      Stage = "over"
-)
-
 // newWindow returns nil for a proposal with no times.
 func (h *Host) newWindow(p *plan, proposal Proposal) (*window, error) {
 	start, end := proposal.Start, proposal.End

@@ -60,13 +60,6 @@ func (s Session) Stop(ctx context.Context, planID string) (PlanRecord, error) {
 	return recordOf(p, err)
 }
 
-func recordOf(p *plan, err error) (PlanRecord, error) {
-	if err != nil {
-		return PlanRecord{}, err
-	}
-	return p.record(), nil
-}
-
 // stopLegacy works out the undo before its transaction, and starts over if a step
 // has ended meanwhile.
 func (h *Host) stopLegacy(ctx context.Context, by string, seen *plan) (*plan, error) {
@@ -91,11 +84,6 @@ func (h *Host) stopLegacy(ctx context.Context, by string, seen *plan) (*plan, er
 		}
 		seen = p
 	}
-}
-
-func (h *Host) attestStop(ctx context.Context, tx storage.Tx, p *plan, by string) error {
-	_, err := h.attest(ctx, tx, p, receipts.ByOwner(by), string(recovery.Stop), "stopped by a person", evidence{Cause: recovery.CauseUser})
-	return err
 }
 
 // haltLegacy ends a plan that is unconfirmed or running, and undoes nothing.

@@ -3,7 +3,6 @@ package waypoint
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -101,54 +100,6 @@ func (s Session) once(ctx context.Context, conversationID, id, body string, prep
 		tx.Put(c.named("reply", id), []byte(body))
 		return change.apply(tx, c)
 	}, change.locks...)
-}
-
-func (s Session) answerCard(answer CardAnswer) effect {
-	return effect{apply: func(tx storage.Tx, c *conversation) error {
-		n, card, block, err := c.findBlock(tx, answer.BlockID)
-		switch {
-		case err != nil:
-			return err
-		case block == nil:
-			return refused("block").because("the conversation shows no such block")
-		case card.Answer != nil:
-			return refused("answered").because("the card already has its answer")
-		}
-		if err := checkAnswer(block.Body, answer); err != nil {
-			return refused("answer").because("%v", err)
-		}
-		if err := s.host.checkRoom(c); err != nil {
-			return err
-		}
-		card.Answer = &answer
-		announce(tx, c.ID, staleConversation)
-		return errors.Join(c.saveNode(tx, n), s.ask(tx, c, prompt{Answer: &answer}))
-	}}
-}
-
-// findBlock looks on the selected branch for a block and the card that it is part of.
-func (c *conversation) findBlock(r storage.Reader, id string) (n *node, card, block *Block, err error) {
-	number, found, err := storage.Load[int](r, c.named("block", id))
-	if err != nil || !found {
-		return nil, nil, nil, err
-	}
-	if c.Branched {
-		nodes, err := c.tree(r)
-		if err != nil || !slices.Contains(nodes.branch(c.Tip), &nodes[number-1]) {
-			return nil, nil, nil, err
-		}
-	}
-	if n, err = c.node(r, number); err != nil {
-		return nil, nil, nil, err
-	}
-	for i := range n.Message.Blocks {
-		for block := range n.Message.Blocks[i].walk {
-			if block.ID == id {
-				return n, &n.Message.Blocks[i], block, nil
-			}
-		}
-	}
-	return nil, nil, nil, nil
 }
 
 func (s Session) stopReply(ctx context.Context, conversationID string, stop replyStop) (effect, error) {
