@@ -9,8 +9,15 @@ import (
 	"github.com/gowebpki/jcs"
 )
 
-// Marshal returns value as canonical JSON. RFC 8785 rounds numbers to float64,
-// so a stranger's JSON goes through [CheckNumbers] first.
+// Transform returns a JSON text in canonical form, unless [CheckNumbers] refuses it.
+func Transform(data []byte) ([]byte, error) {
+	if err := CheckNumbers(data); err != nil {
+		return nil, err
+	}
+	return jcs.Transform(data)
+}
+
+// Marshal returns value as canonical JSON. Unlike [Transform], it rounds numbers to float64.
 func Marshal[T any](value T) ([]byte, error) {
 	data, err := json.Marshal(&value)
 	if err != nil {

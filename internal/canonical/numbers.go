@@ -1,7 +1,6 @@
 package canonical
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,24 +8,25 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/frontdesk/frontdesk/internal/strictjson"
 )
 
 // CheckNumbers reports the first number in a JSON text whose canonical form
 // would be another number, such as 9007199254740993 or 1e999.
 func CheckNumbers(data []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
-	for {
-		token, err := decoder.ReadToken()
-		if errors.Is(err, io.EOF) {
-			return nil
+	return strictjson.Scan(data, func(decoder *jsontext.Decoder) error {
+		for {
+			switch token, err := decoder.ReadToken(); {
+			case errors.Is(err, io.EOF):
+				return nil
+			case err != nil:
+				return err
+			case token.Kind() == '0' && !survivesRounding(token.String()):
+				return fmt.Errorf("the number at %q cannot be signed exactly; send it as a string", decoder.StackPointer())
+			}
 		}
-		if err != nil {
-			return err
-		}
-		if token.Kind() == '0' && !survivesRounding(token.String()) {
-			return fmt.Errorf("the number at %q cannot be signed exactly; send it as a string", decoder.StackPointer())
-		}
-	}
+	})
 }
 
 // survivesRounding compares digits alone: rounding to the nearest float64 never

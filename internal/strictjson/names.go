@@ -1,22 +1,16 @@
 package strictjson
 
 import (
-	"bytes"
 	"fmt"
 	"reflect"
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-func refuseCaseVariants[T any](data []byte, options []json.Options) error {
-	return walk(jsontext.NewDecoder(bytes.NewBuffer(data), options...), reflect.TypeFor[T]())
-}
-
-// walk reads one value, following it as far as the Go type describes it.
-func walk(decoder *jsontext.Decoder, goType reflect.Type) error {
+// refuseCaseVariants reads one value, following it as far as the Go type describes it.
+func refuseCaseVariants(decoder *jsontext.Decoder, goType reflect.Type) error {
 	for goType != nil && goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
 	}
@@ -32,7 +26,7 @@ func walk(decoder *jsontext.Decoder, goType reflect.Type) error {
 	for next := decoder.PeekKind(); next != '}' && next != ']'; next = decoder.PeekKind() {
 		inner, err := nextType(decoder, goType)
 		if err == nil {
-			err = walk(decoder, inner)
+			err = refuseCaseVariants(decoder, inner)
 		}
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -19,25 +20,34 @@ func Check(data []byte, maxDepth int, options ...jsontext.Options) error {
 	if bytes.HasPrefix(data, []byte("\uFEFF")) {
 		return errors.New("the JSON begins with a byte-order mark")
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options...)
-	for {
-		if _, err := decoder.ReadToken(); errors.Is(err, io.EOF) {
-			return errors.New("the JSON is empty")
-		} else if err != nil {
-			return explain(err)
+	return Scan(data, func(decoder *jsontext.Decoder) error {
+		if err := skipValue(decoder, maxDepth); err != nil {
+			return err
 		}
-		if decoder.StackDepth() > maxDepth {
-			return fmt.Errorf("the JSON is nested more than %d levels deep", maxDepth)
+		if len(bytes.Trim(data[decoder.InputOffset():], " \t\r\n")) > 0 {
+			return errors.New("the JSON has more text after its value")
 		}
-		if decoder.StackDepth() == 0 {
-			break
-		}
-	}
-	if len(bytes.Trim(data[decoder.InputOffset():], " \t\r\n")) > 0 {
-		return errors.New("the JSON has more text after its value")
-	}
-	return nil
+		return nil
+	}, options...)
 }
+
+func skipValue(decoder *jsontext.Decoder, maxDepth int) error {
+	for {
+		switch _, err := decoder.ReadToken(); {
+		case errors.Is(err, io.EOF):
+			return errors.New("the JSON is empty")
+		case err != nil:
+			return explain(err)
+		case decoder.StackDepth() > maxDepth:
+			return fmt.Errorf("the JSON is nested more than %d levels deep", maxDepth)
+		case decoder.StackDepth() == 0:
+			return nil
+		}
+	}
+}
+
+// decoded spares a text that json.Unmarshal has accepted a second round of its checks.
+var decoded = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Unmarshal is json.Unmarshal, but it refuses a member that differs from one of
 // T's only in case, which a laxer reader would take for it.
@@ -45,7 +55,7 @@ func Unmarshal[T any](data []byte, value *T, options ...json.Options) error {
 	if err := json.Unmarshal(data, value, options...); err != nil {
 		return explain(err)
 	}
-	return refuseCaseVariants[T](data, options)
+	return Scan(data, func(decoder *jsontext.Decoder) error { return refuseCaseVariants(decoder, reflect.TypeFor[T]()) }, decoded)
 }
 
 // explain words a library error without the names of Go types.
