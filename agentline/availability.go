@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -44,24 +46,31 @@ type availability struct {
 }
 
 func (l *Line) checkAvailability(args availabilityArgs) (work, error) {
-	return committed(func(ctx context.Context) (func(storage.Tx, *record) (availability, error), error) {
-		now := l.now()
-		span := Interval{Start: now, End: now.AddDate(0, 0, cmp.Or(args.Days, defaultDays))}
-		busy, err := l.busyElsewhere(ctx, span)
-		return func(tx storage.Tx, _ *record) (availability, error) {
+	span := Interval{Start: l.now()}
+	span.End = span.Start.AddDate(0, 0, cmp.Or(args.Days, defaultDays))
+	var busy []Interval
+	return work{
+		gather: func(ctx context.Context) (err error) {
+			busy, err = l.busyElsewhere(ctx, span)
+			return err
+		},
+		apply: func(tx storage.Tx, _ *record) (jsontext.Value, error) {
 			s, err := loadSettings(tx)
 			if err != nil {
-				return availability{}, err
+				return nil, err
 			}
 			periods, err := l.hours(s).periods(span)
 			if err != nil {
-				return availability{}, err
+				return nil, err
 			}
 			booked, err := bookedWithin(tx, span)
+			if err != nil {
+				return nil, err
+			}
 			slots := freeSlots(periods, slices.Concat(busy, booked), span, time.Duration(args.Minutes)*time.Minute)
-			return availability{Slots: slots, TimeZone: "UTC", Disclosure: "free/busy only"}, err
-		}, err
-	}), nil
+			return encodeResult(availability{Slots: slots, TimeZone: "UTC", Disclosure: "free/busy only"})
+		},
+	}, nil
 }
 
 func (l *Line) busyElsewhere(ctx context.Context, span Interval) ([]Interval, error) {

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
-
-	"github.com/frontdesk/frontdesk/storage"
 )
 
 // The ids of the built-in skills.
@@ -75,20 +72,6 @@ func length(name string, shortest, longest int) SkillOption {
 
 func between(name string, least, most float64) SkillOption {
 	return RefineSchema(func(s *jsonschema.Schema) { s.Properties[name].Minimum, s.Properties[name].Maximum = &least, &most })
-}
-
-// committed is the work of a built-in skill that acts only on the store.
-func committed[Result any](stage func(context.Context) (func(storage.Tx, *record) (Result, error), error)) work {
-	return work{stage: func(ctx context.Context, _ Call) (effect, error) {
-		commit, err := stage(ctx)
-		return func(tx storage.Tx, task *record) (jsontext.Value, error) {
-			result, err := commit(tx, task)
-			if err != nil {
-				return nil, err
-			}
-			return encodeResult(result)
-		}, err
-	}}
 }
 
 type urgentArgs struct {

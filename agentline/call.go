@@ -42,23 +42,21 @@ func (l *Line) Call(ctx context.Context, request Request) (Task, error) {
 // open stores a new task with its first receipt, or finds the one that the same
 // request made before. The host's code and most of the receipt's cost come
 // before the transaction, which only checks that they still apply.
-func (l *Line) open(ctx context.Context, s *settings, job job, upgradeCode string) (*record, error) {
+func (l *Line) open(ctx context.Context, s *settings, job *job, upgradeCode string) (*record, error) {
+	job.task.Reason, job.task.Preview = "", Preview{} // of an attempt under stale settings
 	verdict, err := l.judge(ctx, s, job.skill, job.task.call())
 	if err != nil {
 		return nil, err
 	}
-	var staged effect
 	switch verdict.Decision {
-	case Allow:
-		staged = l.stage(job)
 	case StepUp:
-		if verdict, err = l.prepareToWait(ctx, &job, verdict); err != nil {
+		if verdict, err = l.prepareToWait(ctx, job, verdict); err != nil {
 			return nil, err
 		}
 	case Deny:
 		job.task.Reason = denial(verdict, s.authority(job.skill), job.task.call())
 	}
-	draft, err := l.draft(&job.task, receipts.ByLine(), verdict, "")
+	ruled, err := l.rule(job, receipts.ByLine(), verdict)
 	if err != nil {
 		return nil, err
 	}
@@ -78,14 +76,14 @@ func (l *Line) open(ctx context.Context, s *settings, job job, upgradeCode strin
 		if err := l.spendUpgradeCode(tx, upgradeCode); err != nil {
 			return nil, err
 		}
-		if verdict.Decision == StepUp {
-			return task, l.hold(ctx, tx, task, draft)
+		switch verdict.Decision {
+		case Allow:
+			return task, l.start(ctx, tx, task, job, ruled)
+		case StepUp:
+			return task, l.hold(ctx, tx, task, ruled.draft)
 		}
-		if err := l.attach(ctx, tx, task, draft); err != nil {
+		if err := l.attach(ctx, tx, task, ruled.draft); err != nil {
 			return nil, err
-		}
-		if verdict.Decision == Allow {
-			return task, l.start(ctx, tx, task, job.skill, staged)
 		}
 		task.end(Rejected, task.Reason, nil)
 		return task, l.saveTask(tx, task)

@@ -61,7 +61,7 @@ func TestReceiptsShowBuiltInArgumentsAndHideAHosts(t *testing.T) {
 
 	refund := f.call(ask(partner, "refund", `{"order":"secret-order","cents":1.0}`))
 	digest := canonical.SaltedDigest(refund.ArgsSalt, []byte(`{"cents":1,"order":"secret-order"}`))
-	assert.JSONEq(t, `{"argsDigest":"`+digest+`","taskId":"`+refund.ID+`"}`, string(f.receipt(refund.Receipts[0]).Subject))
+	assert.JSONEq(t, `{"argsDigest":"`+digest+`","outcomeFollows":true,"taskId":"`+refund.ID+`"}`, string(f.receipt(refund.Receipts[0]).Subject))
 	assert.Contains(t, string(f.lastReceipt(refund).Subject), `"outcome":"completed"`)
 	assert.NotContains(t, string(f.export()), "secret-order")
 	assert.NotContains(t, string(f.export()), refund.ArgsSalt)

@@ -2,6 +2,7 @@ package agentline
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/frontdesk/frontdesk/receipts"
@@ -14,9 +15,9 @@ const maxReasonLength = 500
 // and returns it once it has run. The caller and the receipt get the reason,
 // which may be empty.
 //
-// If the mandate now denies the request, or the caller's grant or key is gone,
-// the task comes back rejected. Of many approvals at once, one succeeds and the
-// rest fail with [ErrAlreadyDecided].
+// If the mandate now denies the request, or the caller's grant, key or account is
+// gone, the task comes back rejected. Of many approvals at once, one succeeds and
+// the rest fail with [ErrAlreadyDecided].
 func (l *Line) Approve(ctx context.Context, owner, id, reason string) (Task, error) {
 	reason, err := ownersReason("approved", reason)
 	if err != nil {
@@ -31,17 +32,17 @@ func (l *Line) Approve(ctx context.Context, owner, id, reason string) (Task, err
 	}
 	waiting.DecidedBy = owner
 	job, bindErr := l.resume(waiting)
+	vouched, err := l.hostVouches(ctx, waiting.Caller.Identity)
+	if err != nil {
+		return Task{}, err
+	}
 
 	task, err := underSettings(ctx, l, func(s *settings) (*record, error) {
-		var verdict Verdict
-		var staged effect
-		if bindErr != nil {
-			verdict = Verdict{Deny, "a change to the skill since it was asked for"}
-		} else if verdict, err = l.judge(ctx, s, job.skill, waiting.call()); err != nil {
-			return nil, err
-		}
-		if verdict.Decision != Deny {
-			staged = l.stage(job)
+		ruled := ruling{Verdict: Verdict{Deny, "a change to the skill since it was asked for"}}
+		if bindErr == nil {
+			if ruled, err = l.ruleAgain(ctx, s, job, owner, reason); err != nil {
+				return nil, err
+			}
 		}
 		return l.settle(ctx, id, func(tx storage.Tx, task *record) error {
 			if err := s.stillCurrent(tx); err != nil {
@@ -52,20 +53,28 @@ func (l *Line) Approve(ctx context.Context, owner, id, reason string) (Task, err
 				return err
 			case !standing:
 				return l.refuse(ctx, tx, task, Rejected, receipts.ByLine(), "the caller's grant or key no longer stands")
-			case verdict.Decision == Deny:
-				return l.refuse(ctx, tx, task, Rejected, receipts.ByLine(), "now denied by "+verdict.Reason)
+			case !vouched:
+				return l.refuse(ctx, tx, task, Rejected, receipts.ByLine(), "the service no longer vouches for the caller")
+			case ruled.Decision == Deny:
+				return l.refuse(ctx, tx, task, Rejected, receipts.ByLine(), "now denied by "+ruled.Reason)
 			}
 			task.DecidedBy = owner
-			if err := l.attest(ctx, tx, task, receipts.ByOwner(owner), Verdict{Allow, reason}, ""); err != nil {
-				return err
-			}
-			return l.start(ctx, tx, task, job.skill, staged)
+			return l.start(ctx, tx, task, job, ruled)
 		})
 	})
 	if err == nil && task.State == Running {
 		return l.run(task, job), nil
 	}
 	return l.current(ctx, task, err)
+}
+
+// ruleAgain is the owner's approval, unless the mandate or the policy now denies the job.
+func (l *Line) ruleAgain(ctx context.Context, s *settings, job *job, owner, reason string) (ruling, error) {
+	verdict, err := l.judge(ctx, s, job.skill, job.task.call())
+	if err != nil || verdict.Decision == Deny {
+		return ruling{Verdict: verdict}, err
+	}
+	return l.rule(job, receipts.ByOwner(owner), Verdict{Allow, reason})
 }
 
 // Deny rejects a waiting task, as [Line.Approve] approves one.
@@ -97,6 +106,18 @@ func ownersReason(verb, reason string) (string, error) {
 		return verb + " by the owner", nil
 	}
 	return verb + " by the owner: " + reason, checkTexts(text{"reason", reason, maxReasonLength})
+}
+
+func (l *Line) hostVouches(ctx context.Context, identity Identity) (bool, error) {
+	subject, fromHost := strings.CutPrefix(identity.ID, "host:")
+	if !fromHost || l.config.Recheck == nil {
+		return true, nil
+	}
+	vouched, err := l.config.Recheck(ctx, subject)
+	if err != nil {
+		return false, fmt.Errorf("agentline: rechecking the caller with the host: %w", err)
+	}
+	return vouched, nil
 }
 
 func (l *Line) standing(r storage.Reader, identity Identity) (bool, error) {

@@ -3,6 +3,7 @@ package agentline
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -33,6 +34,9 @@ type PublicError struct {
 }
 
 func (e *PublicError) Error() string { return e.Message }
+
+// text is the message as it can be stored.
+func (e *PublicError) text() string { return strings.ToValidUTF8(e.Message, "\uFFFD") }
 
 // Publicf returns a [PublicError] with the formatted message.
 func Publicf(format string, args ...any) error {

@@ -16,12 +16,19 @@ type taskSubject struct {
 	CallID     string         `json:"callId,omitzero"`
 	Args       jsontext.Value `json:"args,omitzero"`
 	ArgsDigest string         `json:"argsDigest,omitzero"`
-	Outcome    string         `json:"outcome,omitzero"` // on a receipt that reports how a run ended
+	ending
+}
+
+// ending is what a receipt says of its skill's run. An ALLOW that says nothing
+// committed together with the skill's success.
+type ending struct {
+	Outcome string `json:"outcome,omitzero"`
+	Follows bool   `json:"outcomeFollows,omitzero"` // in a later receipt, which the line then cannot keep back
 }
 
 // draft prepares a receipt about a task.
-func (l *Line) draft(task *record, actor receipts.Actor, verdict Verdict, outcome string) (receipts.Draft, error) {
-	subject := taskSubject{TaskID: task.ID, CallID: task.CallID, Args: task.Args, Outcome: outcome}
+func (l *Line) draft(task *record, actor receipts.Actor, verdict Verdict, ends ending) (receipts.Draft, error) {
+	subject := taskSubject{TaskID: task.ID, CallID: task.CallID, Args: task.Args, ending: ends}
 	if task.ArgsSalt != "" {
 		subject.Args, subject.ArgsDigest = nil, canonical.SaltedDigest(task.ArgsSalt, task.Args)
 	}
@@ -50,8 +57,8 @@ func (l *Line) attach(ctx context.Context, tx storage.Tx, task *record, draft re
 }
 
 // attest is draft and attach together, for everything off the hot path.
-func (l *Line) attest(ctx context.Context, tx storage.Tx, task *record, actor receipts.Actor, verdict Verdict, outcome string) error {
-	draft, err := l.draft(task, actor, verdict, outcome)
+func (l *Line) attest(ctx context.Context, tx storage.Tx, task *record, actor receipts.Actor, verdict Verdict, ends ending) error {
+	draft, err := l.draft(task, actor, verdict, ends)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/frontdesk/frontdesk/internal/ids"
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -62,15 +64,16 @@ func (l *Line) requestCallback(args callbackArgs) (work, error) {
 }
 
 func (l *Line) deliver(summary string, message Message) work {
-	return committed(func(context.Context) (func(storage.Tx, *record) (delivery, error), error) {
-		message.ID = ids.New(l.config.Rand, "msg_", 12)
-		return func(tx storage.Tx, task *record) (delivery, error) {
-			message.Skill, message.Caller, message.TaskID, message.At = task.Skill, task.Caller, task.ID, l.now()
-			message.OnBehalfOf = cmp.Or(message.OnBehalfOf, task.Caller.Claims.OnBehalfOf)
-			if err := storage.Save(tx, messagePrefix+task.ordinal(), message); err != nil {
-				return delivery{}, err
-			}
-			return delivery{Delivered: true, Ref: message.ID}, l.queueAlert(tx, l.alert(AlertMessage, task.call(), summary, message.Text))
-		}, nil
-	})
+	message.ID = ids.New(l.config.Rand, "msg_", 12)
+	return work{apply: func(tx storage.Tx, task *record) (jsontext.Value, error) {
+		message.Skill, message.Caller, message.TaskID, message.At = task.Skill, task.Caller, task.ID, l.now()
+		message.OnBehalfOf = cmp.Or(message.OnBehalfOf, task.Caller.Claims.OnBehalfOf)
+		if err := storage.Save(tx, messagePrefix+task.ordinal(), &message); err != nil {
+			return nil, err
+		}
+		if err := l.queueAlert(tx, l.alert(AlertMessage, task.call(), summary, message.Text)); err != nil {
+			return nil, err
+		}
+		return encodeResult(delivery{Delivered: true, Ref: message.ID})
+	}}
 }

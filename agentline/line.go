@@ -33,6 +33,11 @@ type Config struct {
 	// An identity with a Credential that none of them vouches for is refused.
 	Credentials []Credentials
 
+	// Recheck is asked, on approval, whether the host still vouches for the caller
+	// "host:<subject>". After an error the task goes on waiting. Nil suits only a
+	// host that has no such callers, or never closes their accounts.
+	Recheck func(ctx context.Context, subject string) (bool, error)
+
 	// OnAlert runs in the transaction that stores a waiting task or a message, to
 	// queue word of it for the owner. Nil queues nothing.
 	OnAlert func(storage.Tx, Alert) error

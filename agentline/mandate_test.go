@@ -179,3 +179,11 @@ func TestAMandateHoldsNoNumberThatSigningWouldRound(t *testing.T) {
 	assert.NoError(t, set(1<<31-1))
 	assert.ErrorContains(t, set(1<<31), "at most 2147483647")
 }
+
+func TestADenialUnderStaleSettingsLeavesNoTrace(t *testing.T) {
+	f := withSkills(t, refundSkill(deny, nil))
+	f.replica().setDefault("refund", stepUp)
+	task := f.call(ask(partner, "refund", refundOne))
+	assert.Equal(t, agentline.Waiting, task.State)
+	assert.Empty(t, task.Reason)
+}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -97,35 +99,37 @@ func (l *Line) proposeMeeting(args meetingArgs) (work, error) {
 		return work{}, errors.New("start " + wantDateTime)
 	}
 	slot := Interval{Start: start.UTC(), End: start.UTC().Add(time.Duration(args.Minutes) * time.Minute)}
-	booking := committed(func(ctx context.Context) (func(storage.Tx, *record) (confirmation, error), error) {
-		busy, err := l.busyElsewhere(ctx, slot)
-		return func(tx storage.Tx, task *record) (confirmation, error) {
+	var busy []Interval
+	booking := work{
+		gather: func(ctx context.Context) (err error) {
+			busy, err = l.busyElsewhere(ctx, slot)
+			return err
+		},
+		check: func(r storage.Reader) error { return l.checkFree(r, slot, busy) },
+		apply: func(tx storage.Tx, task *record) (jsontext.Value, error) {
 			meeting := Meeting{
 				ID: "mtg_" + task.ordinal(), Interval: slot, Minutes: args.Minutes, Topic: args.Topic,
 				OnBehalfOf: cmp.Or(args.OnBehalfOf, task.Caller.Claims.OnBehalfOf), Caller: task.Caller, TaskID: task.ID, BookedAt: l.now(),
 			}
-			return confirmation{Confirmed: true, Start: args.Start, Minutes: args.Minutes}, book(tx, meeting, busy)
-		}, err
-	})
+			if err := errors.Join(storage.Save(tx, bookedKey(slot.Start), slot), storage.Save(tx, meetingKey(meeting.ID), meeting)); err != nil {
+				return nil, err
+			}
+			return encodeResult(confirmation{Confirmed: true, Start: args.Start, Minutes: args.Minutes})
+		},
+	}
 	if start.Before(l.now()) {
 		booking.moot = fmt.Errorf("%w: start is in the past", ErrInvalidArgs)
 	}
 	return booking, nil
 }
 
-func book(tx storage.Tx, meeting Meeting, busyElsewhere []Interval) error {
-	if meeting.Start.Before(meeting.BookedAt) {
+func (l *Line) checkFree(r storage.Reader, slot Interval, busyElsewhere []Interval) error {
+	if slot.Start.Before(l.now()) {
 		return Publicf("that time has passed")
 	}
-	booked, err := bookedWithin(tx, meeting.Interval)
-	if err != nil {
-		return err
-	}
-	if len(booked) > 0 || slices.ContainsFunc(busyElsewhere, meeting.overlaps) {
+	booked, err := bookedWithin(r, slot)
+	if len(booked) > 0 || slices.ContainsFunc(busyElsewhere, slot.overlaps) {
 		return Publicf("the owner is not free at that time")
 	}
-	if err := storage.Save(tx, bookedKey(meeting.Start), meeting.Interval); err != nil {
-		return err
-	}
-	return storage.Save(tx, meetingKey(meeting.ID), meeting)
+	return err
 }

@@ -30,10 +30,10 @@ type job struct {
 }
 
 // check turns a request into a job that is not yet decided or stored.
-func (l *Line) check(request Request) (job, error) {
+func (l *Line) check(request Request) (*job, error) {
 	skill := l.skills[request.Skill]
 	if skill == nil {
-		return job{}, fmt.Errorf("%w: %.80q", ErrUnknownSkill, request.Skill)
+		return nil, fmt.Errorf("%w: %.80q", ErrUnknownSkill, request.Skill)
 	}
 	caller := request.Caller
 	if strings.HasPrefix(caller.Identity.ID, "oauth:") {
@@ -45,7 +45,7 @@ func (l *Line) check(request Request) (job, error) {
 		text{"agent.onBehalfOf", caller.Claims.OnBehalfOf, 80},
 		text{"contextId", request.ContextID, 80},
 	); err != nil {
-		return job{}, err
+		return nil, err
 	}
 	args, err := skill.parse(request.Args)
 	var bound work
@@ -53,7 +53,7 @@ func (l *Line) check(request Request) (job, error) {
 		bound, err = skill.bind(args)
 	}
 	if err != nil {
-		return job{}, fmt.Errorf("%w: %w", ErrInvalidArgs, err)
+		return nil, fmt.Errorf("%w: %w", ErrInvalidArgs, err)
 	}
 
 	task := record{Task: Task{
@@ -76,7 +76,7 @@ func (l *Line) check(request Request) (job, error) {
 	if request.MessageID != "" {
 		task.Replay = storage.Digest(caller.quota(), caller.Label(), request.MessageID, task.Content)
 	}
-	return job{task: task, skill: skill, work: bound}, nil
+	return &job{task: task, skill: skill, work: bound}, nil
 }
 
 type text struct {

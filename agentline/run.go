@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,7 +26,7 @@ type outcome struct {
 }
 
 // isolated calls the host's code in a context of its own, and survives its panic.
-func isolated[T any](skill *offered, call Call, fn func(context.Context, Call) (T, error)) (result T, err error) {
+func isolated(skill *offered, fn func(context.Context) error) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), skill.timeout)
 	defer cancel()
 	defer func() {
@@ -35,7 +34,7 @@ func isolated[T any](skill *offered, call Call, fn func(context.Context, Call) (
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return fn(ctx, call)
+	return fn(ctx)
 }
 
 // publicPart logs a skill's error and returns what its caller may know of it.
@@ -54,58 +53,31 @@ func (l *Line) publicPart(skill string, err error) *PublicError {
 	}
 }
 
-// stage does the reading for an effect. It returns nil for a skill that runs
-// outside the store.
-func (l *Line) stage(job job) effect {
-	if job.work.stage == nil {
-		return nil
-	}
-	staged, err := isolated(job.skill, job.task.call(), job.work.stage)
-	if err != nil {
-		failure := l.publicPart(job.task.Skill, err)
-		return func(storage.Tx, *record) (jsontext.Value, error) { return nil, failure }
-	}
-	return staged
-}
-
-// start stores an allowed task: ended, if it has a staged effect, or else running.
-func (l *Line) start(ctx context.Context, tx storage.Tx, task *record, skill *offered, staged effect) error {
-	if staged == nil {
-		l.lease(task, skill)
-		return l.saveTask(tx, task)
-	}
-	result, err := staged(tx, task)
-	if failure, ok := errors.AsType[*PublicError](err); ok {
-		return l.finish(ctx, tx, task, outcome{failure: failure})
-	}
-	if err != nil {
-		return err
-	}
-	task.end(Completed, "", result)
-	return l.saveTask(tx, task)
-}
-
 func (l *Line) lease(task *record, skill *offered) {
 	task.State, task.Paused, task.Deadline = Running, false, l.now().Add(skill.timeout+leaseGrace)
 }
 
 // resume binds a stored task to its skill, which a redeploy may have changed.
-func (l *Line) resume(task *record) (job, error) {
+func (l *Line) resume(task *record) (*job, error) {
 	skill := l.skills[task.Skill]
 	if skill == nil {
-		return job{}, ErrUnknownSkill
+		return nil, ErrUnknownSkill
 	}
 	if _, err := skill.parse(task.Args); err != nil {
-		return job{}, err
+		return nil, err
 	}
 	bound, err := skill.bind(task.Args)
-	return job{task: *task, skill: skill, work: bound}, err
+	return &job{task: *task, skill: skill, work: bound}, err
 }
 
 // run carries out a task that is stored as running, and stores how it ended.
-func (l *Line) run(task *record, job job) Task {
-	result, err := isolated(job.skill, task.call(), job.work.run)
-	ended := outcome{taskID: task.ID, result: result, pending: job.skill.info.Idempotent && errors.Is(err, ErrStillRunning)}
+func (l *Line) run(task *record, job *job) Task {
+	ended := outcome{taskID: task.ID}
+	err := isolated(job.skill, func(ctx context.Context) (err error) {
+		ended.result, err = job.work.run(ctx, task.call())
+		return err
+	})
+	ended.pending = job.skill.info.Idempotent && errors.Is(err, ErrStillRunning)
 	if err != nil && !ended.pending {
 		ended.failure = l.publicPart(task.Skill, err)
 	}
@@ -146,14 +118,14 @@ func (l *Line) finish(ctx context.Context, tx storage.Tx, task *record, ended ou
 	if ended.failure != nil {
 		task.fail(ended.failure)
 	}
-	if err := l.attest(ctx, tx, task, receipts.ByLine(), Verdict{Allow, "the skill " + string(task.State)}, string(task.State)); err != nil {
+	if err := l.attest(ctx, tx, task, receipts.ByLine(), Verdict{Allow, "the skill " + string(task.State)}, ending{Outcome: string(task.State)}); err != nil {
 		return err
 	}
 	return l.saveTask(tx, task)
 }
 
 func (t *Task) fail(failure *PublicError) {
-	message := strings.ToValidUTF8(failure.Message, "\uFFFD")
+	message := failure.text()
 	result, err := encodeResult(failure)
 	if err != nil {
 		result, _ = encodeResult(PublicError{Message: message}) // only Details can fail to encode

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -191,4 +193,59 @@ func TestBadSkillsAreRefusedAtRegistration(t *testing.T) {
 		_, err := agentline.New(config)
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+func TestOnlyASuccessEndsOnABareAllow(t *testing.T) {
+	calendar := &diary{}
+	f := newFixture(t, agentline.Config{Builtins: &agentline.Builtins{Calendar: calendar}, Skills: []agentline.Skill{
+		refundSkill(allow, func(context.Context, agentline.Call) error { return errors.New("down") }, agentline.PublicArgs()),
+	}})
+	book := func() agentline.Task { return f.approve(f.call(meetingAt(partner, "2027-03-02T10:00:00Z")).ID) }
+	assert.NotContains(t, string(f.lastReceipt(book()).Subject), "outcome")
+
+	clash := book()
+	calendar.err = errors.New("down")
+	for _, task := range []agentline.Task{
+		clash,
+		f.call(ask(partner, agentline.CheckAvailability, `{"durationMin":30}`)),
+		f.approve(f.call(ask(partner, agentline.UrgentPatchThrough, `{"reason":"fire"}`)).ID),
+		f.call(ask(partner, "refund", refundOne)),
+	} {
+		assert.Contains(t, string(f.lastReceipt(task).Subject), `"outcome":"failed"`, task.Skill)
+		assert.Contains(t, string(f.receipt(task.Receipts[len(task.Receipts)-2]).Subject), `"outcomeFollows":true`, task.Skill)
+	}
+}
+
+func TestASlowSkillHoldsUpNoOtherBackgroundWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var polls atomic.Int32
+		var slowID string
+		release := make(chan struct{})
+		f := withSkills(t, refundSkill(allow, func(_ context.Context, call agentline.Call) error {
+			if call.TaskID == slowID {
+				<-release
+				return nil
+			}
+			polls.Add(1)
+			return agentline.ErrStillRunning
+		}, agentline.Idempotent(), agentline.Timeout(2*agentline.MaxWait)))
+		slowID = f.call(ask(partner, "refund", refundOne)).ID
+		f.call(ask(partner, "refund", refundOne))
+		f.call(meetingAt(partner, "2027-03-09T10:00:00Z"))
+
+		polls.Store(0)
+		ctx, stop := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() { f.Run(ctx) })
+		synctest.Wait()
+		f.clock.Advance(agentline.MaxWait)
+		time.Sleep(2500 * time.Millisecond) // of the bubble's time
+		assert.EqualValues(t, 3, polls.Load())
+		assert.Contains(t, string(f.export()), "did not answer within 24 hours")
+
+		stop()
+		close(release)
+		running.Wait()
+		assert.Equal(t, agentline.Completed, f.task(slowID).State)
+	})
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
-	"github.com/gowebpki/jcs"
 	"github.com/xeipuuv/gojsonschema"
 
 	"github.com/frontdesk/frontdesk/internal/canonical"
@@ -103,10 +102,7 @@ func (s *offered) parse(raw jsontext.Value) (jsontext.Value, error) {
 		return nil, errors.New("they must be an object")
 	}
 	// Before the schema, which would work through a huge exponent digit by digit.
-	if err := canonical.CheckNumbers(raw); err != nil {
-		return nil, err
-	}
-	args, err := jcs.Transform(raw)
+	args, err := canonical.Transform(raw)
 	if err != nil {
 		return nil, err
 	}

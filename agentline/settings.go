@@ -44,7 +44,7 @@ func (l *Line) Settings(ctx context.Context) (Settings, error) {
 	current := Settings{Revision: s.Revision, Mandate: Mandate{}, Presence: s.Presence, Hours: l.hours(s), Retention: s.Retention}
 	current.Hours.Days = slices.Clone(current.Hours.Days)
 	for _, skill := range l.listed {
-		current.Mandate[skill.ID] = s.authority(l.skills[skill.ID])
+		current.Mandate[skill.ID] = s.authority(l.skills[skill.ID]).atLeast(Allow) // a copy
 		if _, set := s.Overrides[skill.ID]; set {
 			current.Overridden = append(current.Overridden, skill.ID)
 		}
@@ -73,6 +73,9 @@ func (s *settings) authority(skill *offered) Authority {
 	authority, set := s.Overrides[skill.info.ID]
 	if !set {
 		authority = byTier(skill.declared, skill.verified)
+	}
+	if skill.floor == Allow {
+		return authority
 	}
 	return authority.atLeast(skill.floor)
 }

@@ -57,7 +57,7 @@ type Call struct {
 	Preview    Preview // what the owner was shown; see [Previewed]
 }
 
-// work is a skill bound to its arguments. It has either run or stage.
+// work is a skill bound to its arguments. It has either run or apply.
 type work struct {
 	// moot refuses a new request that time has overtaken. One that waited fails instead.
 	moot error
@@ -65,13 +65,12 @@ type work struct {
 	// run acts outside the store, between two transactions.
 	run func(context.Context, Call) (jsontext.Value, error)
 
-	// stage only reads. Its effect then commits with the decision's own receipt.
-	stage func(context.Context, Call) (effect, error)
+	// A built-in skill that acts only on the store commits with the decision's own
+	// receipt. Its first two steps may be nil, and only they can fail the task.
+	gather func(context.Context) error // reads outside the store, before the transaction
+	check  func(storage.Reader) error
+	apply  func(storage.Tx, *record) (jsontext.Value, error)
 }
-
-// effect changes the store for a task. If it fails with a [PublicError], it has
-// written nothing.
-type effect func(storage.Tx, *record) (jsontext.Value, error)
 
 // NewSkill makes a skill of a function. Its schemas come from Args, a struct, and
 // Result: a field is required unless it is omitzero or omitempty, and its

@@ -48,3 +48,28 @@ func (l *Line) isStored(ctx context.Context, task *record) bool {
 	stored, err := l.loadTask(ctx, task.ID)
 	return err == nil && slices.Contains(stored.Receipts, task.Receipts[len(task.Receipts)-1])
 }
+
+var errStaleSettings = errors.New("the settings changed")
+
+// underSettings calls attempt, again and again, until one of its transactions
+// finds the settings that it was given still current.
+func underSettings[T any](ctx context.Context, l *Line, attempt func(*settings) (T, error)) (T, error) {
+	s := l.known.Load()
+	for {
+		result, err := attempt(s)
+		if !errors.Is(err, errStaleSettings) {
+			return result, err
+		}
+		if s, err = l.refresh(ctx); err != nil {
+			return result, err
+		}
+	}
+}
+
+func (s *settings) stillCurrent(r storage.Reader) error {
+	revision, _, err := r.Get(revisionKey)
+	if err == nil && string(revision) != s.Revision {
+		return errStaleSettings
+	}
+	return err
+}

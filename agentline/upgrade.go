@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math/big"
 	"time"
@@ -89,10 +90,11 @@ func (l *Line) presentUpgradeCode(ctx context.Context, caller Caller, code strin
 		return "", ErrTooManyGuesses
 	}
 	if _, ok := l.guesses.tier.Allow(tier); !ok {
+		l.guesses.caller.Refund(quota)
 		return "", ErrTooManyGuesses
 	}
 	callID, err = storage.Read(ctx, l.config.Store, func(r storage.Reader) (string, error) { return l.callOf(r, code) })
-	if err == nil {
+	if !errors.Is(err, errWrongCode) {
 		l.guesses.caller.Refund(quota)
 		l.guesses.tier.Refund(tier)
 	}

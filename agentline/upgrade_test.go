@@ -1,6 +1,7 @@
 package agentline_test
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/storage"
 )
 
 func (f *fixture) issueCode() string {
@@ -73,4 +75,33 @@ func TestGuessesAreCappedPerAddressAndTier(t *testing.T) {
 	}
 	assert.ErrorIs(t, try(99, code), agentline.ErrTooManyGuesses)
 	assert.Equal(t, "call-7", f.call(messageWith(partner, code)).CallID)
+}
+
+func TestAnOutageCostsNoGuess(t *testing.T) {
+	f := withSkills(t)
+	request := messageWith(stranger, f.issueCode())
+	store := &blind{Store: f.config.Store, down: true}
+	f.config.Store = store
+	f = f.replica()
+	for range 6 {
+		_, err := f.Call(t.Context(), request)
+		require.ErrorIs(t, err, storage.ErrUnavailable)
+		store.views = 0
+	}
+	store.down = false
+	assert.Equal(t, "call-7", f.call(request).CallID)
+}
+
+// blind is a store that, while it is down, fails each read after the first.
+type blind struct {
+	storage.Store
+	down  bool
+	views int
+}
+
+func (b *blind) View(ctx context.Context, fn func(storage.Reader) error) error {
+	if b.views++; b.down && b.views > 1 {
+		return storage.ErrUnavailable
+	}
+	return b.Store.View(ctx, fn)
 }

@@ -24,9 +24,13 @@ func (l *Line) prepareToWait(ctx context.Context, job *job, verdict Verdict) (Ve
 	if err := l.expireOverdue(ctx); err != nil || job.skill.preview == nil {
 		return verdict, err
 	}
-	preview, err := isolated(job.skill, job.task.call(), job.skill.preview)
+	var preview Preview
+	err := isolated(job.skill, func(ctx context.Context) (err error) {
+		preview, err = job.skill.preview(ctx, job.task.call())
+		return err
+	})
 	if refusal, ok := errors.AsType[*PublicError](err); ok {
-		job.task.Reason = refusal.Message
+		job.task.Reason = refusal.text()
 		return Verdict{Deny, "the skill refused the request"}, nil
 	}
 	if err != nil {
@@ -77,7 +81,7 @@ func whyFull(r storage.Reader, caller Caller) (string, error) {
 // refuse ends a task that will never run.
 func (l *Line) refuse(ctx context.Context, tx storage.Tx, task *record, state State, actor receipts.Actor, reason string) error {
 	task.end(state, reason, nil)
-	if err := l.attest(ctx, tx, task, actor, Verdict{Deny, reason}, ""); err != nil {
+	if err := l.attest(ctx, tx, task, actor, Verdict{Deny, reason}, ending{}); err != nil {
 		return err
 	}
 	return l.saveTask(tx, task)
@@ -147,9 +151,7 @@ func (l *Line) withdraw(task *record) {
 	if skill == nil || skill.withdrawn == nil || task.Preview.Ref == "" && task.Preview.Changes == nil {
 		return
 	}
-	_, err := isolated(skill, task.call(), func(ctx context.Context, call Call) (struct{}, error) {
-		return struct{}{}, skill.withdrawn(ctx, call)
-	})
+	err := isolated(skill, func(ctx context.Context) error { return skill.withdrawn(ctx, task.call()) })
 	if err != nil {
 		l.config.Logger.Error("a skill failed to withdraw a request", "skill", task.Skill, "error", err)
 	}

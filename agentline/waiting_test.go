@@ -2,6 +2,7 @@ package agentline_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -157,7 +158,7 @@ func TestPreviewIsShownToTheOwnerAndWithdrawnIfUnused(t *testing.T) {
 		func(_ context.Context, call agentline.Call) error { ranWith = call.Preview.Ref; return nil },
 		agentline.Previewed(func(_ context.Context, _ agentline.Call, args refundArgs) (agentline.Preview, error) {
 			if args.Order == "gone" {
-				return agentline.Preview{}, agentline.Publicf("no such order")
+				return agentline.Preview{}, agentline.Publicf("no such order\xff")
 			}
 			return agentline.Preview{Ref: "draft-" + args.Order}, nil
 		}, func(_ context.Context, call agentline.Call) error {
@@ -167,7 +168,7 @@ func TestPreviewIsShownToTheOwnerAndWithdrawnIfUnused(t *testing.T) {
 
 	refused := f.call(ask(partner, "refund", `{"order":"gone"}`))
 	assert.Equal(t, agentline.Rejected, refused.State)
-	assert.Equal(t, "no such order", refused.Reason)
+	assert.Equal(t, "no such order\uFFFD", refused.Reason)
 
 	f.approve(f.call(ask(partner, "refund", `{"order":"a"}`)).ID)
 	assert.Equal(t, "draft-a", ranWith)
@@ -189,4 +190,25 @@ func TestTheOwnerIsAlerted(t *testing.T) {
 		{Kind: agentline.AlertMessage, Ref: message.ID, From: "anonymous", Tier: agentline.Declared, Summary: "left a message", Text: "hi", At: f.clock.Now()},
 		{Kind: agentline.AlertUrgent, Ref: urgent.ID, From: "key-1", Tier: agentline.Verified, Summary: "asks to be put through urgently", At: f.clock.Now()},
 	}, alerts)
+}
+
+func TestApprovalAsksTheHostAboutItsOwnCallers(t *testing.T) {
+	var runs atomic.Int32
+	down := errors.New("down")
+	f := newFixture(t, agentline.Config{
+		Skills:  []agentline.Skill{refundSkill(stepUp, counting(&runs))},
+		Recheck: func(_ context.Context, subject string) (bool, error) { return subject == "open", down },
+	})
+	waitingFor := func(id string) string {
+		return f.call(ask(agentline.Caller{Identity: agentline.Identity{ID: id}}, "refund", refundOne)).ID
+	}
+	open := waitingFor("host:open")
+	_, err := f.Approve(t.Context(), owner, open, "")
+	require.ErrorIs(t, err, down)
+
+	down = nil
+	assert.Equal(t, "the service no longer vouches for the caller", f.approve(waitingFor("host:closed")).Reason)
+	assert.Zero(t, runs.Load())
+	assert.Equal(t, agentline.Completed, f.approve(open).State)
+	assert.Equal(t, agentline.Completed, f.approve(waitingFor("key-1")).State)
 }
