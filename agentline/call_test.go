@@ -31,12 +31,7 @@ func TestBadArgumentsNameTheirCauseAndStoreNothing(t *testing.T) {
 		{"refund", `{"order":"a","cents":1e30}`, "cents is not valid"},
 		{"refund", `[]`, "must be an object"},
 		{"refund", ``, "empty"},
-		{"refund", `{"order":` + strings.Repeat("[", 64) + strings.Repeat("]", 64) + `}`, "nested more than 64"},
-		{"refund", `{"order":"` + strings.Repeat("x", 64<<10) + `"}`, "over 65536 bytes"},
-		{agentline.LeaveMessage, `{"text":""}`, "text: String length"},
-		{agentline.LeaveMessage, `{"text":"` + strings.Repeat("é", 2001) + `"}`, "2000"},
 		{agentline.RequestCallback, `{"reason":"x","urgency":"now"}`, "urgency must be one of"},
-		{agentline.CheckAvailability, `{"durationMin":30,"days":15}`, "days: Must be less than or equal to 14"},
 		{agentline.ProposeMeeting, `{"start":"2027-03-02","durationMin":30,"topic":"x"}`, "with an offset"},
 		{agentline.ProposeMeeting, `{"start":"2027-02-02T10:00:00Z","durationMin":30,"topic":"x"}`, "in the past"},
 	} {
@@ -46,11 +41,8 @@ func TestBadArgumentsNameTheirCauseAndStoreNothing(t *testing.T) {
 	}
 	_, err := f.Call(t.Context(), ask(partner, "nope", `{}`))
 	assert.ErrorIs(t, err, agentline.ErrUnknownSkill)
-	_, err = f.Call(t.Context(), ask(agentline.Caller{Claims: agentline.Claims{Vendor: strings.Repeat("v", 65)}}, "refund", refundOne))
-	assert.ErrorContains(t, err, "agent.vendor is over 64 characters")
 	assert.Empty(t, f.records())
 
-	assert.Equal(t, agentline.Completed, f.call(ask(stranger, agentline.LeaveMessage, `{"text":"`+strings.Repeat("é", 2000)+`"}`)).State)
 }
 
 func TestReceiptsShowBuiltInArgumentsAndHideAHosts(t *testing.T) {

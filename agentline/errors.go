@@ -23,7 +23,7 @@ var (
 )
 
 // ErrStillRunning is what an [Idempotent] skill returns when its work goes on
-// elsewhere. The task stays running, and each [Line.Sweep] asks the skill again.
+// elsewhere. The task stays running, and each sweep asks the skill again.
 var ErrStillRunning = errors.New("agentline: the skill's work is still running")
 
 // PublicError is a skill's failure that the caller may read. Any other error

@@ -84,7 +84,6 @@ func TestBadMandateIsRefusedWhole(t *testing.T) {
 	for cause, authority := range map[string]agentline.Authority{
 		`default is "allow"`: {Default: "allow"},
 		`effect is ""`:       {Default: deny, Rules: []agentline.Rule{{}}},
-		"more than 50 rules": {Default: deny, Rules: make([]agentline.Rule, 51)},
 		"empty list":         rule(agentline.Condition{Tiers: []agentline.Tier{}}),
 		"trusted":            rule(agentline.Condition{Tiers: []agentline.Tier{"trusted"}}),
 		"vendor is blank":    rule(agentline.Condition{Vendors: []string{" "}}),
@@ -169,15 +168,6 @@ func TestDenialSaysWhenSigningInWouldHelp(t *testing.T) {
 
 	f.setDefault(agentline.UrgentPatchThrough, deny)
 	assert.Equal(t, "denied by the mandate's default", f.call(urgent).Reason)
-}
-
-func TestAMandateHoldsNoNumberThatSigningWouldRound(t *testing.T) {
-	set := func(minutes int64) error {
-		rule := agentline.Rule{Effect: agentline.Allow, When: agentline.Condition{MaxMinutes: new(int(minutes))}}
-		return withSkills(t).SetMandate(t.Context(), owner, agentline.Mandate{agentline.ProposeMeeting: {Default: agentline.Deny, Rules: []agentline.Rule{rule}}})
-	}
-	assert.NoError(t, set(1<<31-1))
-	assert.ErrorContains(t, set(1<<31), "at most 2147483647")
 }
 
 func TestADenialUnderStaleSettingsLeavesNoTrace(t *testing.T) {

@@ -95,8 +95,11 @@ type confirmation struct {
 
 func (l *Line) proposeMeeting(args meetingArgs) (work, error) {
 	start, err := time.Parse(time.RFC3339, args.Start)
-	if err != nil || start.Year() > lastBookableYear {
+	if err != nil {
 		return work{}, errors.New("start " + wantDateTime)
+	}
+	if start.Year() > lastBookableYear {
+		return work{}, fmt.Errorf("start is after the year %d", lastBookableYear)
 	}
 	slot := Interval{Start: start.UTC(), End: start.UTC().Add(time.Duration(args.Minutes) * time.Minute)}
 	var busy []Interval

@@ -89,7 +89,7 @@ func TestACrashEndsWithAnUnknownOutcome(t *testing.T) {
 	assert.EqualValues(t, 1, runs.Load())
 }
 
-func TestAnIdempotentSkillRunsAgainButNotForEver(t *testing.T) {
+func TestAnIdempotentSkillIsLimitedToThreeRuns(t *testing.T) {
 	for crashes, want := range map[int32]agentline.State{2: agentline.Completed, 99: agentline.Failed} {
 		var runs atomic.Int32
 		f, id := crashDuring(t, crashes, &runs, agentline.Idempotent())

@@ -106,6 +106,9 @@ func (s *offered) parse(raw jsontext.Value) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(args) > MaxArgsSize {
+		return nil, fmt.Errorf("with their numbers spelled out, they are over %d bytes", MaxArgsSize)
+	}
 	result, err := s.schema.Validate(gojsonschema.NewBytesLoader(args))
 	if err != nil || result.Valid() {
 		return args, err

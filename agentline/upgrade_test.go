@@ -38,9 +38,10 @@ func TestAnUpgradeCodeBindsACallAndRaisesNoTier(t *testing.T) {
 	assert.Equal(t, task.ID, f.call(request).ID, "a retry is not a second use")
 }
 
-func TestAnUpgradeCodeWorksOnceAndForFiveMinutes(t *testing.T) {
+func TestAnUpgradeCodeIsLimitedToOneUseAndFiveMinutes(t *testing.T) {
 	f := withSkills(t)
 	code := f.issueCode()
+	f.clock.Advance(5*time.Minute - 1)
 	var used atomic.Int32
 	concurrently(16, func(i int) {
 		if _, err := f.Call(t.Context(), messageWith(agentline.Caller{Address: fmt.Sprint(i)}, code)); err == nil {
@@ -57,7 +58,7 @@ func TestAnUpgradeCodeWorksOnceAndForFiveMinutes(t *testing.T) {
 	assert.ErrorContains(t, err, "wrong, used or expired")
 }
 
-func TestGuessesAreCappedPerAddressAndTier(t *testing.T) {
+func TestGuessesAreLimitedPerAddressAndTier(t *testing.T) {
 	f := withSkills(t)
 	for range 10 {
 		f.call(messageWith(stranger, f.issueCode())) // right codes cost nothing

@@ -66,7 +66,7 @@ func TestDenialAndCancellationAreFinal(t *testing.T) {
 	assert.Zero(t, runs.Load())
 }
 
-func TestATaskExpiresWhoeverNoticesFirst(t *testing.T) {
+func TestTheWaitIsLimitedWhoeverNoticesFirst(t *testing.T) {
 	for name, notice := range map[string]func(f *fixture, id string){
 		"a sweep": func(f *fixture, _ string) { f.sweep() },
 		"a poll":  func(f *fixture, id string) { assert.Equal(t, agentline.Rejected, f.task(id).State) },
@@ -131,7 +131,7 @@ func TestApprovalChecksEverythingAgain(t *testing.T) {
 	}
 }
 
-func TestWaitingIsCappedPerCallerAndTier(t *testing.T) {
+func TestWaitingIsLimitedPerCallerAndTier(t *testing.T) {
 	f := withSkills(t, refundSkill(stepUp, nil, agentline.OpenToAnonymous(stepUp)))
 	from := func(n int) agentline.Task {
 		return f.call(ask(agentline.Caller{Address: fmt.Sprint("192.0.2.", n)}, "refund", refundOne))

@@ -3,6 +3,8 @@ package dmi_test
 import (
 	"bytes"
 	"encoding/base64"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,7 +22,7 @@ import (
 )
 
 type fixture struct {
-	t         *testing.T
+	t         testing.TB
 	clock     *clocktest.Clock
 	key       receipts.JWK
 	config    dmi.Config
@@ -28,7 +30,7 @@ type fixture struct {
 	elsewhere *agentline.Line // another replica
 }
 
-func newFixture(t *testing.T, config dmi.Config) *fixture {
+func newFixture(t testing.TB, config dmi.Config) *fixture {
 	clock, store, key := clocktest.New(), memory.New(), must(receipts.GenerateKey(nil))
 	config.Chain = must(receipts.Open(t.Context(), receipts.Config{Store: store, Key: key}))
 	line := agentline.Config{Store: store, Chain: config.Chain, Builtins: &agentline.Builtins{}}
@@ -152,4 +154,32 @@ func TestBadConfig(t *testing.T) {
 		_, err := dmi.New(config)
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+func TestLimitOfAHandle(t *testing.T) {
+	config := newFixture(t, dmi.Config{Handle: strings.Repeat("h", 64)}).config
+	config.Handle += "h"
+	_, err := dmi.New(config)
+	assert.ErrorContains(t, err, "up to 64")
+}
+
+// FuzzVerify splices text into a signed card, which may then verify only if it says the same.
+func FuzzVerify(f *testing.F) {
+	line := newFixture(f, dmi.Config{})
+	card := line.document(dmi.CardPath).Body
+	said := func(t *testing.T, document []byte) (members map[string]any) {
+		require.NoError(t, json.Unmarshal(document, &members))
+		delete(members, "signatures")
+		return members
+	}
+	for _, seed := range []string{" ", `"extra":null,`, `"name":"other",`, `"Signatures":[],`, `"signatures":[],`} {
+		f.Add(uint16(1), uint8(0), seed)
+	}
+	f.Fuzz(func(t *testing.T, at uint16, dropped uint8, text string) {
+		start := int(at) % len(card)
+		edited := slices.Concat(card[:start], []byte(text), card[min(start+int(dropped), len(card)):])
+		if dmi.VerifyCard(edited, line.key) == nil {
+			assert.Equal(t, said(t, card), said(t, edited))
+		}
+	})
 }

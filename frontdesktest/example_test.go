@@ -1,23 +1,38 @@
 package frontdesktest_test
 
 import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
 	"testing"
 
+	"github.com/frontdesk/frontdesk"
 	"github.com/frontdesk/frontdesk/agentline"
 	"github.com/frontdesk/frontdesk/frontdesktest"
 )
 
-func refundNeedsApproval(t *testing.T) {
-	line := frontdesktest.New(t, refunds)
+func Example() {
+	t := exampleT{} // in a test, its *testing.T
+	line := frontdesktest.New(t, frontdesk.Config{
+		Skills: []agentline.Skill{agentline.NewSkill("refund", "Refund an order", agentline.StepUp, refund)},
+	})
+
 	task := line.Verified("acme").Call("refund", refundArgs{Order: 1042})
-	if task.State != agentline.Waiting {
-		t.Fatalf("before approval, the refund is %s", task.State)
-	}
-	if task = line.Approve(task); task.State != agentline.Completed {
-		t.Fatalf("after approval, the refund is %s: %s", task.State, task.Reason)
-	}
+	fmt.Println(task.Decision, task.State)
+	task = line.Approve(task)
+	fmt.Println(task.State, task.Result)
+	// Output:
+	// STEP_UP working
+	// completed {"vendor":"acme","approvedBy":"test-owner"}
 }
 
-func Example() {
-	_ = refundNeedsApproval // in your own package, call it TestRefundNeedsApproval
-}
+// exampleT stands in for the test that an example does not have.
+type exampleT struct{ testing.TB }
+
+func (exampleT) Helper()                           {}
+func (exampleT) Cleanup(func())                    {}
+func (exampleT) Context() context.Context          { return context.Background() }
+func (exampleT) Output() io.Writer                 { return os.Stderr }
+func (exampleT) Fatalf(format string, args ...any) { log.Panicf(format, args...) }

@@ -52,5 +52,3 @@ func TestAdvanceDoesTheWorkThatComesDue(t *testing.T) {
 	assert.EqualValues(t, 3, status.Size, "the key, the request, and its expiry before anybody asks")
 	assert.Equal(t, agentline.Rejected, line.Refresh(task).State)
 }
-
-func TestTheExample(t *testing.T) { refundNeedsApproval(t) }

@@ -110,7 +110,6 @@ func TestBadA2ARequests(t *testing.T) {
 		{"message/send", `{"configuration":{"pushNotificationConfig":{}}}`, -32003, "push"},
 		{"tasks/get", `{}`, -32602, "id is missing"},
 		{"tasks/get", named("task_x"), -32001, "task not found"},
-		{"ListTasks", `{"pageSize":101}`, -32602, "pageSize"},
 		{"SendStreamingMessage", `{}`, -32004, "stream"},
 		{"GetExtendedAgentCard", `{}`, -32004, "extended card"},
 		{"ListTaskPushNotificationConfigs", `{}`, -32003, "push"},

@@ -1,6 +1,7 @@
 package linehttp_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -38,7 +39,6 @@ var badBodies = []struct {
 	{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, 400, -32600, "id must be"},
 	{`{"jsonrpc":"2.0","id":1,"method":"ping","Method":"tools/call"}`, 400, -32600, `"Method" must be spelled "method"`},
 	{rpc("resources/list", "{}"), 200, -32601, "resources/list"},
-	{rpc("ping", `{"a":"`+strings.Repeat("x", 64<<10)+`"}`), 413, -32600, "65536 bytes"},
 }
 
 func TestBadBodiesNameTheirCause(t *testing.T) {
@@ -49,14 +49,23 @@ func TestBadBodiesNameTheirCause(t *testing.T) {
 		}
 	}
 	f.assertNothingStored()
+}
 
-	assert.NotNil(t, f.mcp("ping", `{"a":`+nested(62)+`}`).at("result"))
-	fits := rpc("ping", "{}")
-	assert.NotNil(t, f.post(dmi.MCPPath, fits+strings.Repeat(" ", 64<<10-len(fits))).at("result"))
+func TestLimitsOfARequest(t *testing.T) {
+	f := newFixture(t)
+	for path, method := range map[string]string{dmi.MCPPath: "ping", dmi.A2APath: "ListTasks"} {
+		assert.NotNil(t, f.post(path, rpc(method, `{"a":`+nested(62)+`}`)).at("result"))
+		f.post(path, rpc(method, `{"a":`+nested(63)+`}`)).refused(400, -32700, "nested more than 64")
+		full := fmt.Sprintf("%*s", 64<<10, rpc(method, "{}"))
+		assert.NotNil(t, f.post(path, full).at("result"))
+		f.post(path, full+" ").refused(413, -32600, "65536 bytes")
+	}
+	assert.EqualValues(t, 100, f.a2a("ListTasks", `{"pageSize":100}`).at("result.pageSize"))
+	f.a2a("ListTasks", `{"pageSize":101}`).refused(200, -32602, "from 1 to 100")
 }
 
 func FuzzEndpoints(f *testing.F) {
-	for _, c := range badBodies[:len(badBodies)-1] {
+	for _, c := range badBodies {
 		f.Add(c.body)
 	}
 	f.Add(rpc("tools/call", `{"name":"propose_meeting","arguments":`+meeting+`,"_meta":{"agent":{"name":"n"},"upgradeCode":"123456"}}`))

@@ -113,3 +113,18 @@ func TestAnExportThatEndsEarlyNeverLooksWhole(t *testing.T) {
 	assert.PanicsWithValue(t, http.ErrAbortHandler, func() { f.ServeHTTP(w, httptest.NewRequest("GET", "/api/owner/receipts", nil)) })
 	assert.Equal(t, 503, f.do("GET", "/receipts", "").Code)
 }
+
+func TestLimitsOfARequest(t *testing.T) {
+	f := newFixture(t, memory.New())
+	assert.Equal(t, 200, f.do("GET", "/tasks?limit=500", "").Code)
+	assert.Contains(t, f.do("GET", "/tasks?limit=501", "").Body.String(), "from 1 to 500")
+
+	full := fmt.Sprintf("%*s", 256<<10, "{}")
+	assert.Equal(t, 200, f.do("PUT", "/retention", full).Code)
+	assert.Contains(t, f.do("PUT", "/retention", full+" ").Body.String(), "262144 bytes")
+
+	// No body has a use for such depth, so the one at the limit is refused for its shape.
+	for depth, cause := range map[int]string{64: "must not be an array", 65: "nested more than 64"} {
+		assert.Contains(t, f.do("PUT", "/retention", strings.Repeat("[", depth)+strings.Repeat("]", depth)).Body.String(), cause)
+	}
+}

@@ -2,6 +2,8 @@ package mcp_test
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,4 +45,27 @@ func TestACallRunsOnlyUnderOneClearRevision(t *testing.T) {
 			assert.Equal(t, c.code, response.Error.Code, c)
 		}
 	}
+}
+
+// FuzzHeaders holds that a proxy that routes by the headers sees the tool that runs.
+func FuzzHeaders(f *testing.F) {
+	f.Add("2026-07-28", "tools/call", "greet")
+	f.Add("2026-07-28", "tools/call", "=?base64?Z3JlZXQ=?=")
+	f.Add("2026-07-28\xff", "ping", "=?base64?=")
+	f.Fuzz(func(t *testing.T, version, method, name string) {
+		server := mcp.Server{Call: func(mcp.Call) (mcp.Result, *jsonrpc.Error) {
+			assert.Equal(t, "2026-07-28 tools/call", version+" "+method)
+			assert.Regexp(t, `^(greet|=\?base64\?Z3JlZX[Q-T]=\?=)$`, name) // the last two bits are spare
+			return mcp.Result{}, nil
+		}}
+		if strings.ContainsAny(name, "\r\n") {
+			t.Skip("no header holds a line break")
+		}
+		params := `{"name":"greet","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`
+		header := http.Header{"Mcp-Protocol-Version": {version}, "Mcp-Method": {method}, "Mcp-Name": {name}}
+		response, _ := server.Answer(header, jsonrpc.Request{ID: []byte("1"), Method: "tools/call", Params: []byte(params)})
+		w := httptest.NewRecorder()
+		response.Write(w, []byte("1"))
+		assert.Less(t, w.Code, 500, w.Body)
+	})
 }

@@ -19,7 +19,7 @@ func drain(l *Limiter, key string) (allowed int, wait time.Duration) {
 	}
 }
 
-func TestEachKeyHasABurstThatRefills(t *testing.T) {
+func TestEachKeyIsLimitedToABurstThatRefills(t *testing.T) {
 	clock := clocktest.New()
 	l := New(6, time.Minute, clock.Now)
 	for _, step := range []struct {
@@ -49,7 +49,7 @@ func TestARefundNeverRaisesTheBurst(t *testing.T) {
 	assert.Equal(t, 2, allowed)
 }
 
-func TestMemoryIsBoundedAndABusyKeyIsRemembered(t *testing.T) {
+func TestMemoryIsLimitedAndABusyKeyIsRemembered(t *testing.T) {
 	l := New(1, time.Minute, clocktest.New().Now)
 	total := 0
 	for i := range maxKeys + 100 {
