@@ -38,7 +38,7 @@ func (in *Inbox) As(access Access) *Inbox {
 	default:
 		access.Scope = ""
 	}
-	return &Inbox{shared: in.shared, access: access}
+	return &Inbox{shared: in.shared, access: access, admit: in.admit}
 }
 
 // Require returns the error that a method which needs the scope would, so that a

@@ -1,7 +1,9 @@
 package feedback_test
 
 import (
+	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -121,4 +123,24 @@ func TestKeys(t *testing.T) {
 		_, _, err := r.CreateKey(ctx, "owner", access)
 		assert.Equal(t, want, fault(err))
 	}
+}
+
+func TestAnotherProjectsRowsShowOnlyAsATakenKey(t *testing.T) {
+	all, ctx := newRig(t), t.Context()
+	r, other := all.as(feedback.Admin, "P"), all.as(feedback.Triage, "Q")
+	secret := other.submit(`{"key":"k","n":1}`).Submission.ContentHash
+	// A tombstone's hash cannot be checked, so it may be a guess at another project's.
+	tombstone := func(key, hash string) string {
+		return framed(fmt.Sprintf(`{"id":1,"uid":"%s-0000-7000-8000-000000000000","kind":"unknown","schema_version":1,"project":"P",%s"payload":{"redacted":true},`+
+			`"content_hash":"%s","created_at":"2030-01-01T00:00:00Z","redacted_at":"2030-01-01T00:00:00Z"}`, hash[:8], key, hash))
+	}
+	for _, guess := range []string{secret, strings.Repeat("0", 64)} {
+		assert.Regexp(t, `^{"imported":0,"skipped":1,"conflicts":\[{"line":2,"uid":"[^"]*","reason":"key_mismatch"}\]`, asJSON(t, r.importAll(tombstone(`"key":"k",`, guess))))
+	}
+	assert.EqualValues(t, 1, all.importAll(framed(recordOf(t, `{"key":"k"}`))).Conflicts[0].ExistingID)
+
+	coming, err := newRig(t).SubmitTo(ctx, "Q", []byte(`{"n":2}`))
+	require.NoError(t, err)
+	r.importAll(tombstone("", coming.Submission.ContentHash))
+	other.requireFiled(`{"n":2}`, 3, true)
 }

@@ -2,6 +2,7 @@ package feedback
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"unicode/utf8"
 )
@@ -57,7 +58,7 @@ func (d *document) rewrite(value ref, g *guide) {
 		text = bytes.TrimSpace(text)
 	}
 	if g.Normalize != "" {
-		text = appendToken(d.out[:0], text)
+		text = appendToken(d.out[:0], text, math.MaxInt)
 	}
 	if g.OnViolation == "truncate" && g.MaxBytes != nil {
 		if text = cut(text, int(*g.MaxBytes)); g.Trim {
@@ -102,7 +103,7 @@ func (e *inference) checkObject(object ref, g *guide) {
 	}
 	for member := range e.children(object) {
 		outer := enter(&e.warnings, e.name(member))
-		listed, placed := g.Properties[string(e.name(member))], e.nodes[member].placed
+		listed, placed := g.Properties[string(e.name(member))], e.node(member).placed
 		switch {
 		case listed == nil && !placed:
 			e.warnings.warn("unknown_field", "the kind's schema does not list this member; it was kept")

@@ -92,7 +92,7 @@ func (d *document) appendStrings(out []byte, value ref) []byte {
 	if d.kind(value) == jsonString {
 		return appendSearchable(append(out, searchSeparator), d.value(value))
 	}
-	for child := d.nodes[value].first; child != 0; child = d.nodes[child].next {
+	for child := d.first(value); child != 0; child = d.node(child).next {
 		out = d.appendStrings(out, child)
 	}
 	return out

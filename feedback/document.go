@@ -9,25 +9,33 @@ import (
 )
 
 // document is a JSON text as a tree that can be rearranged. Its nodes hold no
-// pointers, so the worst body costs 14 times its size and the collector nothing.
+// pointers, so the worst body costs ten times its size and the collector nothing.
 type document struct {
-	nodes []node // the first is unused, so that a zero ref is no node
-	text  []byte // what spans refer to
-	stack []ref  // scratch for sorting members
-	out   []byte // scratch for encoding
+	blocks []*[blockSize]node // one long slice would need a free stretch of memory as long
+	size   ref                // the first node is unused, so that a zero ref is none
+	text   []byte             // what spans refer to
+	aside  []byte             // one more text, from asideOffset on
+	stack  []ref              // scratch for sorting members
+	out    []byte             // scratch for encoding
 }
 
-type ref int32
+const (
+	blockSize   = 1 << 10
+	asideOffset = 1 << 30
+)
+
+type ref uint32
 
 type span struct{ start, end uint32 }
 
+// node is a value. A member's name is the text of the node before it, since most
+// of the nodes of the worst body are items, which have none.
 type node struct {
-	name        span // of a member
-	text        span // a decoded string, or a number or literal as it was spelled
-	first, next ref  // child and sibling; members are in name order
-	kind        jsonKind
-	placed      bool // by inference, so no schema calls it unknown
-	notes       note
+	text   span // a decoded string, or a number or literal as it was spelled; in a container, start is the first child
+	next   ref  // the sibling; members are in name order
+	kind   jsonKind
+	placed bool // by inference, so no schema calls it unknown
+	notes  note
 }
 
 type jsonKind uint8
@@ -36,7 +44,7 @@ const (
 	jsonNull jsonKind = iota + 1
 	jsonBoolean
 	jsonNumber
-	jsonString // may have children: those of the value that it is the text of
+	jsonString
 	jsonArray
 	jsonObject
 )
@@ -47,8 +55,13 @@ func (k jsonKind) String() string {
 
 var documents = sync.Pool{New: func() any { return new(document) }}
 
+// newDocument returns one to load, and then to release.
+func newDocument() *document { return documents.Get().(*document) }
+
 // reusable is false once a large body has made the document large.
-func (d *document) reusable() bool { return cap(d.nodes) <= 4<<10 && cap(d.text)+cap(d.out) <= 256<<10 }
+func (d *document) reusable() bool {
+	return len(d.blocks) <= 8 && cap(d.text)+cap(d.aside)+cap(d.out) <= 256<<10
+}
 
 func (d *document) release() {
 	if d.reusable() {
@@ -56,15 +69,43 @@ func (d *document) release() {
 	}
 }
 
-func (d *document) kind(r ref) jsonKind { return d.nodes[r].kind }
-func (d *document) bytes(s span) []byte { return d.text[s.start:s.end] }
-func (d *document) name(r ref) []byte   { return d.bytes(d.nodes[r].name) }
-func (d *document) value(r ref) []byte  { return d.bytes(d.nodes[r].text) }
+func (d *document) node(r ref) *node    { return &d.blocks[r/blockSize][r%blockSize] }
+func (d *document) kind(r ref) jsonKind { return d.node(r).kind }
+func (d *document) name(r ref) []byte   { return d.bytes(d.node(r - 1).text) }
 
-func (d *document) add(kind jsonKind) ref {
-	d.nodes = append(d.nodes, node{kind: kind})
-	return ref(len(d.nodes) - 1)
+func (d *document) bytes(s span) []byte {
+	if s.start >= asideOffset {
+		return d.aside[s.start-asideOffset : s.end-asideOffset]
+	}
+	return d.text[s.start:s.end]
 }
+
+// value returns a scalar's text. A container has none.
+func (d *document) value(r ref) []byte {
+	if n := d.node(r); n.kind < jsonArray {
+		return d.bytes(n.text)
+	}
+	return nil
+}
+
+func (d *document) add(kind jsonKind, text span) ref {
+	if int(d.size/blockSize) == len(d.blocks) {
+		d.blocks = append(d.blocks, new([blockSize]node))
+	}
+	*d.node(d.size) = node{kind: kind, text: text}
+	d.size++
+	return d.size - 1
+}
+
+// first returns a container's first child, or zero.
+func (d *document) first(r ref) ref {
+	if n := d.node(r); n.kind >= jsonArray {
+		return ref(n.text.start)
+	}
+	return 0
+}
+
+func (d *document) setFirst(container, child ref) { d.node(container).text.start = uint32(child) }
 
 func (d *document) keep(text []byte) span {
 	start := len(d.text)
@@ -74,7 +115,7 @@ func (d *document) keep(text []byte) span {
 
 // setText replaces a value's text, in its old place if it fits there.
 func (d *document) setText(value ref, text []byte) {
-	old := &d.nodes[value].text
+	old := &d.node(value).text
 	if room := d.room(*old); len(text) <= len(room) {
 		old.end = old.start + uint32(copy(room, text))
 	} else {
@@ -82,15 +123,23 @@ func (d *document) setText(value ref, text []byte) {
 	}
 }
 
-// renamed gives r another name and returns it.
+// setAside is setText for one value whose text may be as long as all the others,
+// which then need not move.
+func (d *document) setAside(value ref, text []byte) {
+	d.aside = append(d.aside[:0], text...)
+	d.node(value).text = span{asideOffset, asideOffset + uint32(len(text))}
+}
+
+// renamed gives a member another name and returns it.
 func (d *document) renamed(r ref, name string) ref {
-	d.nodes[r].name = d.keep([]byte(name))
+	d.node(r - 1).text = d.keep([]byte(name))
 	return r
 }
 
-// object returns a new object with these members, which are in name order.
+// object returns a nameless member that is an object of these, which are in name order.
 func (d *document) object(members ...ref) ref {
-	object := d.add(jsonObject)
+	d.add(jsonString, span{})
+	object := d.add(jsonObject, span{})
 	d.link(object, members)
 	return object
 }
@@ -98,15 +147,15 @@ func (d *document) object(members ...ref) ref {
 func (d *document) link(parent ref, children []ref) {
 	var next ref
 	for _, child := range slices.Backward(children) {
-		d.nodes[child].next, next = next, child
+		d.node(child).next, next = next, child
 	}
-	d.nodes[parent].first = next
+	d.setFirst(parent, next)
 }
 
 func (d *document) children(parent ref) iter.Seq[ref] {
 	return func(yield func(ref) bool) {
-		for child := d.nodes[parent].first; child != 0 && yield(child); {
-			child = d.nodes[child].next
+		for child := d.first(parent); child != 0 && yield(child); {
+			child = d.node(child).next
 		}
 	}
 }
@@ -116,6 +165,20 @@ func (d *document) count(parent ref) (n int) {
 		n++
 	}
 	return n
+}
+
+// extent counts the values and names in r, and its levels of nesting.
+func (d *document) extent(r ref) (nodes, depth int) {
+	if d.kind(r) < jsonArray {
+		return 1, 0
+	}
+	for child := d.first(r); child != 0; child = d.node(child).next {
+		below, levels := d.extent(child)
+		if nodes, depth = nodes+below, max(depth, levels); d.kind(r) == jsonObject {
+			nodes++
+		}
+	}
+	return nodes + 1, depth + 1
 }
 
 // member returns the member of that name, or zero.
@@ -138,7 +201,7 @@ func (d *document) settle(object ref) {
 	kept := d.stack[:0]
 	for _, member := range d.stack {
 		if last := len(kept) - 1; last >= 0 && d.byName(kept[last], member) == 0 {
-			d.nodes[member].notes |= noteRepeated
+			d.node(member).notes |= noteRepeated
 			kept = kept[:last]
 		}
 		kept = append(kept, member)
@@ -165,8 +228,8 @@ func (d *document) appendCanonical(out []byte, r ref) []byte {
 		brackets = "{}"
 	}
 	out = append(out, brackets[0])
-	for child := d.nodes[r].first; child != 0; child = d.nodes[child].next {
-		if child != d.nodes[r].first {
+	for child := d.first(r); child != 0; child = d.node(child).next {
+		if child != d.first(r) {
 			out = append(out, ',')
 		}
 		if kind == jsonObject {

@@ -46,16 +46,16 @@ func OverLimit(limit int) *Error {
 	return Errorf(TooLarge, "the body is over the limit of %d bytes", limit)
 }
 
-// parseBody is [parseObject] with a request's limits and errors.
-func parseBody(body []byte) (*document, ref, error) {
+// loadBody is [document.load] with a request's limits and errors.
+func (d *document) loadBody(body []byte) (ref, error) {
 	if len(body) > MaxBodyBytes {
-		return nil, 0, OverLimit(MaxBodyBytes)
+		return 0, OverLimit(MaxBodyBytes)
 	}
-	d, root, err := parseObject(body, MaxDepth)
+	root, err := d.load(body, MaxDepth)
 	if err != nil {
-		return nil, 0, Errorf(BadRequest, "the body %v", err)
+		return 0, Errorf(BadRequest, "the body %v", err)
 	}
-	return d, root, nil
+	return root, nil
 }
 
 // pointerTo returns the pointer to a member of the outermost object.

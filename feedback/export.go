@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"hash"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -65,9 +66,17 @@ func (in *Inbox) Export(ctx context.Context, w io.Writer, query ExportQuery) err
 	if err != nil {
 		return err
 	}
+	done, err := in.awaitExport(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if err := in.admitRecord(ctx); err != nil {
+		return err
+	}
 	header := exportHeader{Format: ExportFormat, AfterID: query.AfterID, ExportedAt: in.now().Time().Format(timeLayout)}
 	if scan.Filter.Kind != "" {
-		header.Kind = &scan.Filter.Kind
+		header.Kind = new(unpack(scan.Filter.Kind))
 	}
 	if query.Since != nil {
 		header.Since = new(query.Since.UTC().Format(timeLayout))
@@ -80,13 +89,25 @@ func (in *Inbox) Export(ctx context.Context, w io.Writer, query ExportQuery) err
 	var line []byte
 	var lastID int64
 	var writeErr error
+	unpaused := 0
 	_, err = in.table.Scan(ctx, scan, func(row storage.FeedbackRow) bool {
 		if trailer.Count++; trailer.FirstID == nil {
 			trailer.FirstID, trailer.LastID = new(row.ID), &lastID
 		}
-		line, lastID = append(submissionOf(&row).AppendJSON(line[:0]), '\n'), row.ID
-		digest.Write(line)
-		_, writeErr = out.Write(line)
+		record := submissionOf(&row)
+		line = record.appendHead(slices.Grow(line[:0], record.Size()-len(record.Payload)))
+		head := len(line)
+		line, lastID = append(record.appendTail(line), '\n'), row.ID
+		for _, part := range [...][]byte{line[:head], record.Payload, line[head:]} { // a payload is too long to copy
+			digest.Write(part)
+			_, writeErr = out.Write(part) // which keeps its first error
+			unpaused += len(part)
+		}
+		if unpaused > largeRead {
+			line = nil
+			in.pause(unpaused)
+			unpaused = 0
+		}
 		return writeErr == nil
 	})
 	if err = cmp.Or(writeErr, err); err != nil {

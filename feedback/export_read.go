@@ -8,52 +8,94 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/frontdesk/frontdesk/internal/textfile"
 )
 
-// These allow for what inference and escaping can add to a body.
 const (
+	// maxRecordDepth allows for the two levels that inference can add to a body.
 	maxRecordDepth = MaxDepth + 2
-	maxLineBytes   = 6 * MaxBodyBytes
+
+	// maxLineBytes is too long for a record and a line's end.
+	maxLineBytes = MaxRecordBytes + 3
 )
 
-// readExport passes an export's record lines to each, which must not keep them,
-// until it fails. A fault in the framing is reported before that failure.
-//
-// What editors do to a file is undone first, since the digest still proves the
-// records: a byte-order mark, CRLF, blank lines at the end.
-func readExport(r io.Reader, each func(line int, record []byte) error) error {
-	lines := bufio.NewScanner(textfile.UTF8(r))
-	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
-	digest := sha256.New()
+// exportLines are the lines of an export without their ends, which may be kept. What
+// editors do to a file is undone, since the digest still proves the records: a
+// byte-order mark, UTF-16, CRLF.
+type exportLines iter.Seq2[[]byte, error]
+
+// linesFrom is no bufio.Scanner, which searches a long line anew after each read.
+func linesFrom(r io.Reader) exportLines {
+	return func(yield func([]byte, error) bool) {
+		room := &io.LimitedReader{R: textfile.UTF8(r)}
+		for lines, number := bufio.NewReader(room), 1; ; number++ {
+			room.N = maxLineBytes
+			line, err := lines.ReadBytes('\n')
+			switch {
+			case len(line) >= maxLineBytes:
+				yield(nil, atLine(number, Errorf(TooLarge, "the line is over the limit of %d bytes", MaxRecordBytes)))
+			case err != nil && !errors.Is(err, io.EOF):
+				yield(nil, err)
+			case len(line) > 0 && yield(withoutEnd(line), nil) && err == nil:
+				continue
+			}
+			return
+		}
+	}
+}
+
+func withoutEnd(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+}
+
+// linesIn copies nothing, unless the export begins with a byte-order mark.
+func linesIn(export []byte) exportLines {
+	if len(export) > 0 && export[0] >= utf8.RuneSelf {
+		decoded := bytes.NewBuffer(make([]byte, 0, len(export)+bytes.MinRead))
+		_, _ = decoded.ReadFrom(textfile.UTF8(bytes.NewReader(export))) // it repairs what it cannot decode
+		export = decoded.Bytes()
+	}
+	return func(yield func([]byte, error) bool) {
+		for line := range bytes.Lines(export) {
+			if !yield(withoutEnd(line), nil) {
+				return
+			}
+		}
+	}
+}
+
+// records passes the record lines to each, until it fails. A fault in the framing
+// is reported before that failure. Blank lines at the end are none.
+func (lines exportLines) records(each func(line int, record []byte) error) error {
+	digest, lineEnd := sha256.New(), []byte("\n")
 	var last []byte // which is a record only if another line follows
 	var headerErr, recordErr error
-	number, blank := 0, 0
-	for lines.Scan() {
+	number, blank := 0, false
+	for line, err := range lines {
 		switch {
-		case len(bytes.TrimSpace(lines.Bytes())) == 0:
-			blank++
+		case err != nil:
+			return err
+		case len(bytes.TrimSpace(line)) == 0:
+			blank = true
 			continue
-		case blank > 0:
+		case blank:
 			return atLine(number+1, Invalidf("invalid_format", "", "the line is blank"))
 		case number == 0:
-			headerErr = checkFrame(lines.Bytes(), "header", "invalid_format", frameMember{"export_format", jsonNumber, strconv.Itoa(ExportFormat)})
+			headerErr = checkFrame(line, "header", "invalid_format", frameMember{"export_format", jsonNumber, strconv.Itoa(ExportFormat)})
 		case number > 1:
-			digest.Write(append(last, '\n'))
+			digest.Write(last)
+			digest.Write(lineEnd)
 			if recordErr == nil && headerErr == nil {
 				recordErr = atLine(number, each(number, last))
 			}
 		}
-		last, number = append(last[:0], lines.Bytes()...), number+1
+		last, number = line, number+1
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return Errorf(TooLarge, "line %d: the line is over the limit of %d bytes", number+blank+1, maxLineBytes)
-	case err != nil:
-		return err
-	case number < 2:
+	if number < 2 {
 		return Invalidf("invalid_format", "", "an export has at least two lines, its header and its trailer")
 	}
 	return cmp.Or(atLine(1, headerErr), atLine(number, checkTrailer(last, number-2, hexSum(digest))), recordErr)
@@ -75,11 +117,12 @@ type frameMember struct {
 }
 
 func checkFrame(line []byte, what, code string, wanted ...frameMember) error {
-	d, root, err := parseObject(line, maxRecordDepth)
+	d := newDocument()
+	defer d.release()
+	root, err := d.load(line, maxRecordDepth)
 	if err != nil {
 		return Invalidf("invalid_format", "", "the %s %v", what, err)
 	}
-	defer d.release()
 	if repeated := d.settleAndFindRepeat(root); repeated != 0 {
 		return Invalidf("invalid_format", "", "the %s repeats %s", what, quoted(string(d.name(repeated))))
 	}
@@ -95,7 +138,7 @@ func checkFrame(line []byte, what, code string, wanted ...frameMember) error {
 func (d *document) settleAndFindRepeat(object ref) ref {
 	d.settle(object)
 	for member := range d.children(object) {
-		if d.nodes[member].notes&noteRepeated != 0 {
+		if d.node(member).notes&noteRepeated != 0 {
 			return member
 		}
 	}

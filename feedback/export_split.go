@@ -11,7 +11,7 @@ import (
 
 // CountExport counts an export's records, and checks them against its trailer.
 func CountExport(r io.Reader) (records int, err error) {
-	err = readExport(r, func(int, []byte) error {
+	err = linesFrom(r).records(func(int, []byte) error {
 		records++
 		return nil
 	})
@@ -26,7 +26,7 @@ func VerifyExport(r io.Reader, partBytes int) (records int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = readExport(r, func(_ int, record []byte) error {
+	err = linesFrom(r).records(func(_ int, record []byte) error {
 		records++
 		_, _, err := decodeRecord(record, kinds)
 		return cmp.Or(err, fitsPart(record, partBytes))
@@ -69,7 +69,7 @@ func SplitExport(r io.Reader, partBytes int, send func(ExportPart) error) error 
 		records.Reset()
 		return sendErr
 	}
-	err := readExport(r, func(_ int, record []byte) error {
+	err := linesFrom(r).records(func(_ int, record []byte) error {
 		if part.Records > 0 && fitsPart(record, partBytes-records.Len()) != nil && flush() != nil {
 			return io.ErrClosedPipe // keeps this line's number off send's error
 		}

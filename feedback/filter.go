@@ -56,7 +56,7 @@ func (in *Inbox) resolve(f Filter, needed Scope) (resolved storage.FeedbackFilte
 		return normal
 	}
 	resolved = storage.FeedbackFilter{
-		Kind: asToken("kind", f.Kind), SchemaVersion: f.SchemaVersion, Key: f.Key, Machine: f.Machine, Model: f.Model,
+		Kind: pack(asToken("kind", f.Kind)), SchemaVersion: f.SchemaVersion, Key: pack(f.Key), Machine: f.Machine, Model: f.Model,
 		Project: f.Project, Harness: asToken("harness", f.Harness), Category: label([]byte(asToken("category", f.Category))),
 		FixStatus: label([]byte(asToken("fix_status", f.FixStatus))), Origin: f.Origin, Verdict: asToken("verdict", f.Verdict),
 		Processed: f.Processed, Redacted: f.Redacted, Fingerprint: int64(f.Cluster),
@@ -66,7 +66,7 @@ func (in *Inbox) resolve(f Filter, needed Scope) (resolved storage.FeedbackFilte
 	excluded := map[string]bool{}
 	for _, kind := range f.ExcludeKinds {
 		if kind = asToken("exclude_kind", kind); !excluded[kind] {
-			excluded[kind], resolved.ExcludeKinds = true, append(resolved.ExcludeKinds, kind)
+			excluded[kind], resolved.ExcludeKinds = true, append(resolved.ExcludeKinds, pack(kind))
 		}
 	}
 	if hash, ok := parseHash(f.ContentHash); ok {

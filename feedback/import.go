@@ -24,51 +24,50 @@ type Imported struct {
 type Conflict struct {
 	Line       int    `json:"line"`
 	UID        string `json:"uid"`
-	ExistingID int64  `json:"existing_id"`
+	ExistingID int64  `json:"existing_id,omitzero"` // zero if it is in a project that the caller may not see
 	Reason     string `json:"reason"`
 }
 
-// incoming is a record that passed its checks. Its warnings can be far larger
-// than it is, so they are worked out again if the answer has room for them.
+// incoming is a record that passed its checks.
 type incoming struct {
 	line     int
+	source   []byte
 	row      *storage.FeedbackRow
-	warnings int
-	source   []byte // only if it has warnings
 	inserted bool
+
+	// A short record's warnings can be far larger than it is, so only their number is
+	// kept, and they are worked out again if the answer has room for them.
+	warnings int
+	list     *warningList
 }
 
+// longLine is from where decoding a record costs more than keeping its warnings.
+const longLine = 4 * MaxWarningBytes
+
 // Import adds an export's records under new ids, all or none. Records that are
-// there already are skipped, so it is safe to repeat. For an export over
-// [MaxImportBytes], see [SplitExport].
+// there already are skipped, so it is safe to repeat. An export over
+// [MaxImportBytes] is refused unless it is a single record; see [SplitExport].
 func (in *Inbox) Import(ctx context.Context, export []byte) (Imported, error) {
 	if err := in.Require(Admin); err != nil {
 		return Imported{}, err
 	}
-	if len(export) > MaxImportBytes {
+	if len(export) > MaxImportBytes && (len(export) > MaxRecordBytes || bytes.Count(bytes.TrimSpace(export), []byte("\n")) != 2) {
 		return Imported{}, OverLimit(MaxImportBytes)
 	}
-	var records []incoming
-	err := readExport(bytes.NewReader(export), func(line int, source []byte) error {
-		row, warnings, err := decodeRecord(source, in.kinds)
-		if err != nil {
-			return err
-		}
-		record := incoming{line: line, row: row, warnings: warnings.total}
-		if record.warnings > 0 {
-			record.source = bytes.Clone(source)
-		}
-		records = append(records, record)
-		return in.requireProject(row.Project)
-	})
+	size := len(export)
+	records, largest, err := in.decodeExport(linesIn(export))
+	if err == nil {
+		err = in.announce(ctx, largest)
+	}
 	if err != nil {
 		return Imported{}, err
 	}
+	in.pause(size)
 	var result Imported
 	err = in.table.Update(ctx, func(tx storage.FeedbackTx) error {
 		result = Imported{}
 		for i := range records {
-			if err := result.apply(tx, &records[i]); err != nil {
+			if err := in.apply(tx, &records[i], &result); err != nil {
 				return err
 			}
 		}
@@ -82,7 +81,30 @@ func (in *Inbox) Import(ctx context.Context, export []byte) (Imported, error) {
 	return result, err
 }
 
-func (result *Imported) apply(tx storage.FeedbackTx, record *incoming) error {
+// decodeExport does all the work that needs no transaction.
+func (in *Inbox) decodeExport(lines exportLines) (records []incoming, largest int, err error) {
+	unpaused := 0
+	err = lines.records(func(line int, source []byte) error {
+		if unpaused += len(source); unpaused > largeRead {
+			defer in.pause(unpaused)
+			unpaused = 0
+		}
+		row, warnings, err := decodeRecord(source, in.kinds)
+		if err != nil {
+			return err
+		}
+		record := incoming{line: line, source: source, row: row, warnings: warnings.total}
+		if len(source) >= longLine {
+			record.source, record.list = nil, warnings
+		}
+		records, largest = append(records, record), max(largest, exportedSize(row))
+		packRow(row)
+		return in.requireProject(row.Project)
+	})
+	return records, largest, err
+}
+
+func (in *Inbox) apply(tx storage.FeedbackTx, record *incoming, result *Imported) error {
 	row := record.row
 	record.inserted = false
 	if id, err := tx.ByUID(row.UID); id != 0 || err != nil {
@@ -90,8 +112,8 @@ func (result *Imported) apply(tx storage.FeedbackTx, record *incoming) error {
 	}
 	if row.Key != "" {
 		holder, err := findEarlier(tx, row)
-		if holder != nil && holder.ContentHash != row.ContentHash {
-			result.Conflicts = append(result.Conflicts, Conflict{Line: record.line, UID: uuid.UUID(row.UID).String(), ExistingID: holder.ID, Reason: "key_mismatch"})
+		if holder != nil && !holder.sameContent {
+			result.Conflicts = append(result.Conflicts, Conflict{Line: record.line, UID: uuid.UUID(row.UID).String(), ExistingID: in.visibleID(holder), Reason: "key_mismatch"})
 		}
 		if holder != nil || err != nil {
 			return err
@@ -113,9 +135,12 @@ func (in *Inbox) importWarnings(records []incoming) ([]Warning, error) {
 		if all.total += record.warnings; all.firstWithheld.Code != "" {
 			continue
 		}
-		_, own, err := decodeRecord(record.source, in.kinds)
-		if err != nil {
-			return nil, err
+		own := record.list
+		if own == nil {
+			var err error
+			if _, own, err = decodeRecord(record.source, in.kinds); err != nil {
+				return nil, err
+			}
 		}
 		for _, warning := range own.kept {
 			if warning.Line = record.line; all.firstWithheld.Code == "" {

@@ -2,6 +2,7 @@ package feedback
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
@@ -22,11 +23,12 @@ type record struct {
 
 // decodeRecord checks a line of an export, in the contract's order.
 func decodeRecord(line []byte, kinds kindSet) (*storage.FeedbackRow, *warningList, error) {
-	d, root, err := parseObject(line, maxRecordDepth)
+	d := newDocument()
+	defer d.release()
+	root, err := d.load(line, maxRecordDepth)
 	if err != nil {
 		return nil, nil, Invalidf("invalid_format", "", "the record %v", err)
 	}
-	defer d.release()
 	r := record{d, root}
 	if err := r.checkMembers(); err != nil {
 		return nil, nil, err
@@ -42,14 +44,33 @@ func decodeRecord(line []byte, kinds kindSet) (*storage.FeedbackRow, *warningLis
 	e := infer(d, root, kinds, "")
 	row := e.row
 	row.UID, row.CreatedAt, row.FeedbackMark = exported.UID, exported.CreatedAt, exported.FeedbackMark
-	switch {
+	switch err := e.checkExportable(&row); {
+	case err != nil:
+		return nil, nil, Invalidf("invalid_format", "", "the record %v", err)
 	case exported.RedactedAt != 0:
 		row.ContentHash = exported.ContentHash
 		return new(row.Tombstone(exported.RedactedAt)), &warningList{}, nil
-	case row.ContentHash != exported.ContentHash:
-		return nil, nil, Invalidf("invalid_value", "/content_hash", "content_hash should be %x for this content", row.ContentHash)
+	case row.ContentHash == exported.ContentHash:
+		return &row, new(e.warnings.warningList), nil
+	case kinds[row.Kind][row.SchemaVersion].isHosts():
+		// It may have been stored before the host had a schema that rewrites it.
+		stored, _, err := decodeRecord(line, nil)
+		return stored, &warningList{}, err
 	default:
-		return &row, &e.warnings.warningList, nil
+		return nil, nil, Invalidf("invalid_value", "/content_hash", "content_hash should be %x for this content", row.ContentHash)
+	}
+}
+
+// checkExportable refuses a record that inference has taken past what a later
+// import would accept. No submission can come to that.
+func (e *inference) checkExportable(row *storage.FeedbackRow) error {
+	switch nodes, depth := e.extent(e.payload); {
+	case 1+depth > maxRecordDepth:
+		return fmt.Errorf("would be nested more than %d levels deep", maxRecordDepth)
+	case overRecordLimit(exportedSize(row), nodes):
+		return errOverRecordLimit
+	default:
+		return nil
 	}
 }
 

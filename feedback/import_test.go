@@ -106,7 +106,7 @@ func TestImportSkipsWhatIsThere(t *testing.T) {
 	assert.Equal(t, `{"imported":0,"skipped":0,"conflicts":[],"warnings":[]}`, asJSON(t, r.importAll(framed())))
 }
 
-func TestImportWarningsShareOneBound(t *testing.T) {
+func TestImportWarningsShareOneLimit(t *testing.T) {
 	var records []string
 	for n := range 30 {
 		records = append(records, recordOf(t, fmt.Sprintf(`{"n":%d}`, n))) // four warnings each
@@ -151,6 +151,31 @@ func TestVerifyExportHashesAsAnImportDoes(t *testing.T) {
 		assert.ErrorIs(t, errorOf(newRig(t).Import(t.Context(), []byte(framed(record)))), want)
 		assert.ErrorIs(t, errorOf(feedback.VerifyExport(strings.NewReader(framed(record)), feedback.MaxImportBytes)), want)
 	}
+}
+
+func TestARecordComesBackAfterTheHostGaveItsKindASchema(t *testing.T) {
+	record := recordOf(t, `{"kind":"deploy","stage":" Canary "}`)
+	r := rigWith(t, feedback.Config{Kinds: []feedback.Kind{{Name: "deploy", Schema: []byte(`{"properties":{"stage":{"x-normalize":"token"}}}`)}}})
+	r.importAll(framed(record))
+	assert.Contains(t, r.export(feedback.ExportQuery{}), record)
+	_, err := r.Import(t.Context(), []byte(framed(strings.Replace(record, "Canary", "Build", 1))))
+	assert.Equal(t, "invalid_value /content_hash", fault(err))
+}
+
+// FuzzExportFraming holds the reader of streams and that of bytes to one verdict.
+func FuzzExportFraming(f *testing.F) {
+	whole := framed(recordOf(f, `{"a":1}`))
+	for _, seed := range []string{whole, framed(), "\uFEFF" + strings.ReplaceAll(whole, "\n", "\r\n") + "\n \n", "\xff\xfe{\x00\n\x00", "\n" + whole} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, export string) {
+		records, verdict := feedback.VerifyExport(strings.NewReader(export), feedback.MaxImportBytes)
+		result, err := newRig(t).Import(t.Context(), []byte(export))
+		require.Equal(t, verdict, err)
+		if err == nil {
+			require.Equal(t, records, result.Imported+result.Skipped)
+		}
+	})
 }
 
 func FuzzImport(f *testing.F) {

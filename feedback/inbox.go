@@ -38,6 +38,10 @@ const (
 	DedupeWindow = 24 * time.Hour
 )
 
+// MaxRecordBytes bounds an import of a single record. It is above [MaxImportBytes]
+// because escaping can make a key three and a half times as long as it was sent.
+const MaxRecordBytes = 36 << 20
+
 // Config sets up an [Inbox].
 type Config struct {
 	Store storage.FeedbackStore
@@ -62,6 +66,7 @@ type Config struct {
 type Inbox struct {
 	*shared
 	access Access
+	admit  func(bytes int) error // nil admits everything; see [Inbox.Paced]
 }
 
 // shared is what an inbox has in common with its restricted views.
@@ -70,6 +75,7 @@ type shared struct {
 	table    storage.FeedbackTable
 	kinds    kindSet
 	adminKey [sha256.Size]byte
+	sizes    *sizes
 }
 
 // New returns an inbox that may do everything.
@@ -88,7 +94,7 @@ func New(config Config) (*Inbox, error) {
 		return nil, err
 	}
 	return &Inbox{
-		shared: &shared{config: config, table: config.Store.Feedback(), kinds: kinds, adminKey: sha256.Sum256([]byte(config.AdminKey))},
+		shared: &shared{config: config, table: config.Store.Feedback(), kinds: kinds, adminKey: sha256.Sum256([]byte(config.AdminKey)), sizes: newSizes()},
 		access: Access{Scope: Admin},
 	}, nil
 }

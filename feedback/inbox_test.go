@@ -48,7 +48,7 @@ func TestKeyedReplay(t *testing.T) {
 	assert.Contains(t, asJSON(t, err), `"existing_id":1`)
 }
 
-func TestKeylessDuplicates(t *testing.T) {
+func TestKeylessDuplicatesWithinTheTimeLimit(t *testing.T) {
 	const report = `{"summary":"s"}`
 	r := newRig(t)
 	r.requireFiled(`{"summary":"s","key":"k"}`, 1, true)
@@ -177,14 +177,17 @@ func TestPaging(t *testing.T) {
 	}
 }
 
-func TestAPageOfHugeRecordsEndsEarly(t *testing.T) {
+func TestAPageEndsEarlyAtItsSizeLimit(t *testing.T) {
 	r := newRig(t)
-	for i := range 4 {
-		r.submit(fmt.Sprintf(`{"n":%d%s}`, i+1, strings.Repeat("0", 9<<20)))
+	overhead := newRig(t).submit(`{"n":1}`).Submission.Size()
+	for i, size := range []int{8<<20 + 1, 8 << 20, 8 << 20, 8 << 20, 8 << 20} {
+		r.submit(fmt.Sprintf(`{"n":%d%s}`, i+1, strings.Repeat("0", size-overhead)))
 	}
-	page, err := r.List(t.Context(), feedback.Query{WithPayload: true})
-	require.NoError(t, err)
-	assert.Equal(t, "3 true 2", fmt.Sprint(len(page.Submissions), page.HasMore, *page.NextBeforeID))
+	for before, want := range map[int64]string{0: "4 true 2", 5: "3 true 2"} {
+		page, err := r.List(t.Context(), feedback.Query{WithPayload: true, BeforeID: before})
+		require.NoError(t, err)
+		assert.Equal(t, want, fmt.Sprint(len(page.Submissions), page.HasMore, *page.NextBeforeID))
+	}
 }
 
 func TestStats(t *testing.T) {

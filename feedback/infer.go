@@ -2,8 +2,9 @@ package feedback
 
 import (
 	"bytes"
+	"cmp"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/frontdesk/frontdesk/storage"
 )
@@ -27,6 +28,7 @@ type inference struct {
 	sent      [len(envelopeMembers)]ref
 	payload   ref
 	placement placement
+	originals map[ref]ref // of the containers that became strings, for the notes on their parts
 }
 
 // infer applies the contract's steps to the members of a body, in its order.
@@ -70,7 +72,7 @@ func (e *inference) sortOut(body ref) (others []ref) {
 		}
 		e.sent[index] = member
 		if e.kind(member) == jsonNull {
-			e.nodes[member].notes |= noteNull
+			e.node(member).notes |= noteNull
 		}
 	}
 	return others
@@ -105,7 +107,7 @@ func (e *inference) inferPayload() {
 
 func (e *inference) inferKind() (wasSent bool) {
 	if member := e.present("kind"); e.kind(member) == jsonString {
-		e.row.Kind = string(appendToken(e.out[:0], e.value(member)))
+		e.row.Kind = string(appendToken(e.out[:0], e.value(member), math.MaxInt))
 	}
 	if e.row.Kind != "" {
 		return true
@@ -135,37 +137,44 @@ func (d *document) positive(value ref) (int64, bool) {
 
 func (e *inference) inferTexts(project string) {
 	const unlimited = 1 << 30
-	e.row.Key = e.inferText("key", strings.TrimSpace, unlimited)
+	e.row.Key = e.inferText("key", nil, unlimited)
 	e.row.Summary = e.inferText("summary", oneLine, MaxSummaryBytes)
-	e.row.Machine = e.inferText("machine", strings.TrimSpace, MaxIdentifierBytes)
-	e.row.Model = e.inferText("model", strings.TrimSpace, MaxIdentifierBytes)
-	e.row.Harness = e.inferText("harness", token, MaxIdentifierBytes)
-	if e.row.Project = e.inferText("project", strings.TrimSpace, MaxIdentifierBytes); e.row.Project == "" {
-		e.row.Project = project
-	}
+	e.row.Machine = e.inferText("machine", nil, MaxIdentifierBytes)
+	e.row.Model = e.inferText("model", nil, MaxIdentifierBytes)
+	e.row.Harness = e.inferText("harness", tokenWithin, MaxIdentifierBytes)
+	e.row.Project = cmp.Or(e.inferText("project", nil, MaxIdentifierBytes), project)
 }
 
-func (e *inference) inferText(name string, normalise func(string) string, limit int) string {
+// inferText trims a member and cuts it. In between, normalise may stop once it is past the limit.
+func (e *inference) inferText(name string, normalise func(text []byte, limit int) []byte, limit int) string {
 	member := e.present(name)
 	if member == 0 {
 		return ""
 	}
-	text := normalise(string(e.stringify(member)))
-	if len(text) <= limit {
-		return text
+	text := bytes.TrimSpace(e.stringify(member))
+	if normalise != nil {
+		text = normalise(text, limit)
 	}
-	e.nodes[member].notes |= noteCut
-	return strings.Clone(strings.TrimSpace(cut(text, limit))) // lets go of the long one
+	if len(text) > limit {
+		e.node(member).notes |= noteCut
+	}
+	return string(bytes.TrimSpace(cut(text, limit)))
 }
 
 // stringify makes value a string, of its canonical JSON if it was none, and
 // returns the text. A value that stays in the document needs setText next.
 func (e *inference) stringify(value ref) []byte {
-	n := &e.nodes[value]
+	n := e.node(value)
 	if n.kind == jsonString {
 		return e.value(value)
 	}
 	text := e.canonical(value)
+	if e.first(value) != 0 {
+		if e.originals == nil {
+			e.originals = map[ref]ref{}
+		}
+		e.originals[value], n.text = e.add(n.kind, n.text), span{}
+	}
 	n.kind, n.notes = jsonString, n.notes|noteStringified
 	return text
 }
@@ -190,11 +199,12 @@ func (e *inference) inferContext() {
 	for entry := range e.children(context) {
 		text := e.stringify(entry)
 		if e.setText(entry, cut(text, MaxContextValueBytes)); len(text) > MaxContextValueBytes {
-			e.nodes[entry].notes |= noteCut
+			e.node(entry).notes |= noteCut
 		}
-		if entries++; entries == MaxContextEntries && e.nodes[entry].next != 0 {
+		if entries++; entries == MaxContextEntries && e.node(entry).next != 0 {
 			overflow := e.renamed(e.object(), "context_overflow")
-			e.nodes[overflow].first, e.nodes[entry].next = e.nodes[entry].next, 0
+			e.setFirst(overflow, e.node(entry).next)
+			e.node(entry).next = 0
 			e.place(overflow, noteOverflow)
 		}
 	}
@@ -212,13 +222,13 @@ func (e *inference) inferOccurredAt() (raw ref) {
 	if member == 0 {
 		return 0
 	}
-	text := e.stringify(member)
-	if at, ok := ParseTime(string(text)); ok {
+	if e.kind(member) != jsonString {
+		e.setAside(member, e.stringify(member))
+	} else if at, ok := ParseTime(string(e.value(member))); ok {
 		e.row.OccurredAt = storage.InstantOf(at)
 		return 0
 	}
-	e.setText(member, text)
-	e.nodes[member].notes |= noteNotATime
+	e.node(member).notes |= noteNotATime
 	return e.renamed(e.remove("occurred_at"), "occurred_at_raw")
 }
 

@@ -46,23 +46,27 @@ var (
 type knownKind struct {
 	source jsontext.Value
 	guide  *guide
+	hosts  bool
 }
+
+func (k *knownKind) isHosts() bool { return k != nil && k.hosts }
 
 // kindSet holds kinds by name and version.
 type kindSet map[string]map[int64]*knownKind
 
 func newKindSet(hosts []Kind) (kindSet, error) {
 	kinds := kindSet{}
-	for _, kind := range slices.Concat([]Kind{{Name: frictionKind, Schema: frictionSchema}, {Name: "review", Schema: reviewSchema}}, hosts) {
+	builtIn := []Kind{{Name: frictionKind, Schema: frictionSchema}, {Name: "review", Schema: reviewSchema}}
+	for i, kind := range slices.Concat(builtIn, hosts) {
 		kind.Version = cmp.Or(kind.Version, 1)
-		if err := kinds.add(kind); err != nil {
+		if err := kinds.add(kind, i >= len(builtIn)); err != nil {
 			return nil, fmt.Errorf("feedback: kind %q, version %d: %w", kind.Name, kind.Version, err)
 		}
 	}
 	return kinds, nil
 }
 
-func (kinds kindSet) add(kind Kind) error {
+func (kinds kindSet) add(kind Kind, hosts bool) error {
 	switch {
 	case kind.Name == "" || kind.Name != token(kind.Name):
 		return errors.New("the name must be in lower case, without spaces")
@@ -80,7 +84,7 @@ func (kinds kindSet) add(kind Kind) error {
 	if kinds[kind.Name] == nil {
 		kinds[kind.Name] = map[int64]*knownKind{}
 	}
-	kinds[kind.Name][kind.Version] = &knownKind{source: kind.Schema.Clone(), guide: guide}
+	kinds[kind.Name][kind.Version] = &knownKind{source: kind.Schema.Clone(), guide: guide, hosts: hosts}
 	return nil
 }
 

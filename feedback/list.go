@@ -43,7 +43,27 @@ func (in *Inbox) List(ctx context.Context, query Query) (Page, error) {
 	if err = cmp.Or(err, query.validate()); err != nil {
 		return Page{}, err
 	}
-	page := Page{Limit: cmp.Or(query.Limit, defaultPage)}
+	if in.admit != nil {
+		largest, err := in.largestRecord(ctx)
+		if err == nil && largest == 0 {
+			// Most pages are small, which only reading them can show.
+			if page, err := in.readPage(ctx, query, filter, largeRead); err != nil || !page.HasMore || len(page.Submissions) == page.Limit {
+				return page, err
+			}
+		}
+		if err == nil {
+			err = in.admit(maxPageBytes)
+		}
+		if err != nil {
+			return Page{}, err
+		}
+		defer in.pause(maxPageBytes)
+	}
+	return in.readPage(ctx, query, filter, maxPageBytes)
+}
+
+func (in *Inbox) readPage(ctx context.Context, query Query, filter storage.FeedbackFilter, maxBytes int) (page Page, err error) {
+	page.Limit = cmp.Or(query.Limit, defaultPage)
 	scan := storage.FeedbackQuery{Filter: filter, After: query.BeforeID, Limit: page.Limit + 1, Total: !query.SkipTotal}
 	next := &page.NextBeforeID
 	if query.AfterID != nil {
@@ -55,8 +75,9 @@ func (in *Inbox) List(ctx context.Context, query Query) (Page, error) {
 	page.Submissions = make([]Submission, 0, page.Limit)
 	size := 0
 	page.Total, err = in.table.Scan(ctx, scan, func(row storage.FeedbackRow) bool {
+		in.pause(storedSize(&row))
 		submission, listed := submissionOf(&row), len(page.Submissions)
-		if size += submission.Size(); listed == page.Limit || listed > 0 && size > maxPageBytes {
+		if size += submission.Size(); listed == page.Limit || listed > 0 && size > maxBytes {
 			page.HasMore, *next = true, new(page.Submissions[listed-1].ID)
 			return false
 		}
@@ -93,6 +114,9 @@ func validateWindow(afterID *int64, limit int) error {
 // Get returns one submission.
 func (in *Inbox) Get(ctx context.Context, id int64) (Submission, error) {
 	if err := in.Require(Triage); err != nil {
+		return Submission{}, err
+	}
+	if err := in.admitRecord(ctx); err != nil {
 		return Submission{}, err
 	}
 	row, found, err := in.table.Get(ctx, id, storage.WithPayload)

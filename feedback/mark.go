@@ -100,11 +100,12 @@ func ParseBatchMark(body []byte) (ids []int64, mark Mark, err error) {
 
 // parseMark reports the first fault in the order sent. ids is nil unless allowed.
 func parseMark(body []byte, ids *[]int64) (mark Mark, err error) {
-	d, root, err := parseBody(body)
+	d := newDocument()
+	defer d.release()
+	root, err := d.loadBody(body)
 	if err != nil {
 		return mark, err
 	}
-	defer d.release()
 	texts, firstText, seen := mark.texts(&storage.FeedbackMark{}), "", map[string]bool{}
 	for member := range d.children(root) {
 		name, kind := string(d.name(member)), d.kind(member)

@@ -40,7 +40,7 @@ var noteWordings = [...]struct{ code, message string }{
 
 // reportNotes turns the notes on and below a member into warnings.
 func (e *inference) reportNotes(member ref) {
-	if n := &e.nodes[member]; n.notes != 0 || n.first != 0 {
+	if e.mayHaveNotes(member) {
 		outer := enter(&e.warnings, e.name(member))
 		e.reportNotesHere(member, false)
 		e.warnings.leave(outer)
@@ -50,27 +50,34 @@ func (e *inference) reportNotes(member ref) {
 // reportNotesHere does so for the value at the current pointer. The notes on the
 // parts of a value that became a string all land on that string.
 func (e *inference) reportNotesHere(value ref, inString bool) {
-	for notes := e.nodes[value].notes; notes != 0; notes &= notes - 1 {
+	for notes := e.node(value).notes; notes != 0; notes &= notes - 1 {
 		wording := noteWordings[bits.TrailingZeros16(uint16(notes))]
 		if notes&-notes == noteMoved {
 			wording.message = suggestMember(e.name(value), wording.message)
 		}
 		e.warnings.warn(wording.code, wording.message)
 	}
+	if e.node(value).notes&noteStringified != 0 {
+		e.reportNotesHere(e.originals[value], true)
+	}
 	index := 0
 	for child := range e.children(value) {
 		switch {
-		case inString || e.kind(value) == jsonString:
+		case inString:
 			e.reportNotesHere(child, true)
 		case e.kind(value) == jsonObject:
 			e.reportNotes(child)
-		case e.nodes[child].notes != 0 || e.nodes[child].first != 0:
+		case e.mayHaveNotes(child):
 			outer := e.warnings.enterItem(index)
 			e.reportNotesHere(child, false)
 			e.warnings.leave(outer)
 		}
 		index++
 	}
+}
+
+func (d *document) mayHaveNotes(value ref) bool {
+	return d.node(value).notes != 0 || d.first(value) != 0
 }
 
 func suggestMember(name []byte, message string) string {

@@ -21,23 +21,26 @@ type parser struct {
 	growth   int // by how much canonical JSON may be longer than the input
 }
 
-// parseObject reads a text that is one JSON object. The object's own members are
-// left as they were sent, repeats included; see [document.settle]. The caller
-// releases the document.
-func parseObject(in []byte, maxDepth int) (*document, ref, error) {
+// load replaces the document with a text that is one JSON object. The object's own
+// members are left as they were sent, repeats included; see [document.settle].
+func (d *document) load(in []byte, maxDepth int) (ref, error) {
 	if bytes.HasPrefix(in, []byte("\uFEFF")) {
-		return nil, 0, errors.New("begins with a byte-order mark, which JSON does not allow")
+		return 0, errors.New("begins with a byte-order mark, which JSON does not allow")
 	}
-	p := parser{document: documents.Get().(*document), in: in, maxDepth: maxDepth}
-	p.reserve(in)
+	d.reserve(in)
+	p := parser{document: d, in: in, maxDepth: maxDepth}
 	root, err := p.parse()
 	if err != nil {
-		p.release()
-		return nil, 0, err
+		return 0, err
 	}
-	p.out = slices.Grow(p.out[:0], len(in)+p.growth+roomForInference)
-	return p.document, root, nil
+	if p.overLimit() {
+		return 0, errOverRecordLimit
+	}
+	d.out = slices.Grow(d.out[:0], len(in)+p.growth+roomForInference)
+	return root, nil
 }
+
+func (p *parser) overLimit() bool { return overRecordLimit(len(p.in)+p.growth, int(p.size)) }
 
 func (p *parser) parse() (ref, error) {
 	if p.peek(); p.at == len(p.in) {
@@ -91,10 +94,9 @@ func (p *parser) parseValue(depth int) (ref, error) {
 		return p.parseContainer(jsonArray, ']', depth+1)
 	case '"':
 		text, repaired, err := p.parseString()
-		value := p.add(jsonString)
-		p.nodes[value].text = text
+		value := p.add(jsonString, text)
 		if repaired {
-			p.nodes[value].notes = noteRepairedValue
+			p.node(value).notes = noteRepairedValue
 		}
 		return value, err
 	case 't':
@@ -112,7 +114,7 @@ func (p *parser) parseContainer(kind jsonKind, closer byte, depth int) (ref, err
 	if depth > p.maxDepth {
 		return 0, fmt.Errorf("is nested more than %d levels deep", p.maxDepth)
 	}
-	container := p.add(kind)
+	container := p.add(kind, span{})
 	p.at++
 	var last ref
 	for p.peek() != closer {
@@ -124,11 +126,13 @@ func (p *parser) parseContainer(kind jsonKind, closer byte, depth int) (ref, err
 			return 0, err
 		}
 		if last == 0 {
-			p.nodes[container].first = child
+			p.setFirst(container, child)
 		} else {
-			p.nodes[last].next = child
+			p.node(last).next = child
 		}
-		last = child
+		if last = child; p.overLimit() {
+			return 0, errOverRecordLimit
+		}
 	}
 	p.at++
 	if kind == jsonObject && depth > 1 {
@@ -151,13 +155,13 @@ func (p *parser) parseChild(of jsonKind, depth int) (ref, error) {
 	if p.peek(); !p.take(":") {
 		return 0, p.expected("a colon")
 	}
+	p.add(jsonString, name)
 	member, err := p.parseValue(depth)
 	if err != nil {
 		return 0, err
 	}
-	p.nodes[member].name = name
 	if repaired {
-		p.nodes[member].notes |= noteRepairedName
+		p.node(member).notes |= noteRepairedName
 	}
 	return member, nil
 }
@@ -196,9 +200,7 @@ func (p *parser) takeDigits() bool {
 }
 
 func (p *parser) spelledSince(start int, kind jsonKind) ref {
-	value := p.add(kind)
-	p.nodes[value].text = p.keep(p.in[start:p.at])
-	return value
+	return p.add(kind, p.keep(p.in[start:p.at]))
 }
 
 func (p *parser) parseString() (text span, repaired bool, err error) {
@@ -230,7 +232,9 @@ func (p *parser) parseString() (text span, repaired bool, err error) {
 		}
 		if char == illFormed {
 			char, repaired = utf8.RuneError, true
-			p.growth += 2
+			if p.growth += 2; p.overLimit() {
+				return text, false, errOverRecordLimit
+			}
 		} else if widensInLowerCase(char) {
 			widening++
 		}

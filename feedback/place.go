@@ -34,7 +34,7 @@ func (o *openObject) slot(name []byte) *ref {
 // put adds a member, noting it if it replaces another.
 func (o *openObject) put(member ref) {
 	if slot := o.slot(o.name(member)); slot != nil {
-		o.nodes[member].notes |= noteReplacing
+		o.node(member).notes |= noteReplacing
 		*slot = member
 		return
 	}
@@ -59,8 +59,8 @@ type placement struct {
 // place puts a member into the payload under its name or, if that is taken,
 // under that name in payload.moved.
 func (e *inference) place(member ref, why note) {
-	e.nodes[member].notes |= why
-	e.nodes[member].placed = true
+	e.node(member).notes |= why
+	e.node(member).placed = true
 	p := &e.placement
 	if p.object == 0 {
 		p.openObject = e.open(e.payload)
@@ -88,15 +88,15 @@ func (e *inference) movedObject() (moved ref) {
 	default:
 		moved = *slot
 	}
-	e.nodes[moved].placed = true
+	e.node(moved).placed = true
 	return moved
 }
 
 // wrap returns the object {"value": value}.
 func (e *inference) wrap(value ref) ref {
-	e.nodes[value].placed = true
+	e.node(value).placed = true
 	wrapper := e.object(e.renamed(value, "value"))
-	e.nodes[wrapper].notes = noteWrapped
+	e.node(wrapper).notes = noteWrapped
 	return wrapper
 }
 

@@ -111,7 +111,7 @@ func FuzzSubmit(f *testing.F) {
 	})
 }
 
-func TestTheWarningListIsBounded(t *testing.T) {
+func TestTheLimitsOfTheWarningList(t *testing.T) {
 	const complete = `{"kind":"k","summary":"s","machine":"m","model":"m","payload":`
 	repaired := func(name string, count int) (warnings, all []string) {
 		got := newRig(t).submit(complete + `{"` + name + `":[` + strings.Repeat("\"\xff\",", count) + `0]}}`)

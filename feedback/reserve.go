@@ -1,6 +1,8 @@
 package feedback
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 )
@@ -8,35 +10,25 @@ import (
 // roomForInference is enough for the names that inference adds.
 const roomForInference = 512
 
-// reserve makes room for a JSON text once, since growing step by step costs five
-// times as much.
-func (d *document) reserve(in []byte) {
-	values, beyondASCII := census(in)
-	const inferredNodes = 16
-	d.nodes = append(slices.Grow(d.nodes[:0], min(values, len(in)/2)+inferredNodes), node{})
-	growth := beyondASCII / 2 // in lower case
-	if !utf8.Valid(in) {
-		growth = beyondASCII * 2 // as U+FFFD
-	}
-	d.text = slices.Grow(d.text[:0], len(in)+growth+roomForInference)
-}
+// nodeBytes is what each value and name counts for, beside its text, since a node
+// takes as much memory as the copies of five bytes do.
+const nodeBytes = 5
 
-// census counts, at most, the values of a JSON text and its bytes beyond ASCII.
-func census(in []byte) (values, beyondASCII int) {
-	values = 1
-	for i := 0; i < len(in); i++ {
-		switch in[i] {
-		case ',', '[', '{':
-			values++
-		case '"':
-			for i++; i < len(in) && in[i] != '"'; i++ {
-				if beyondASCII += int(in[i] / utf8.RuneSelf); in[i] == '\\' {
-					i++
-				}
-			}
-		}
+var errOverRecordLimit = fmt.Errorf("is over the limit of %d bytes, once it is repaired and escaped and %d are added for each value and name", MaxRecordBytes, nodeBytes)
+
+// overRecordLimit is true of no submission, which reaches three and a half times
+// [MaxBodyBytes] at most. It keeps an imported record from costing more than one.
+func overRecordLimit(size, nodes int) bool { return size+nodeBytes*nodes > MaxRecordBytes }
+
+// reserve empties the document and makes room for a JSON text once, since growing
+// step by step costs five times as much.
+func (d *document) reserve(in []byte) {
+	size := min(3*len(in), MaxRecordBytes) // as U+FFFD
+	if utf8.Valid(in) {
+		size = len(in) + bytes.Count(in, []byte("Ⱥ")) + bytes.Count(in, []byte("Ⱦ"))
 	}
-	return values, beyondASCII
+	d.size, d.text = 0, slices.Grow(d.text[:0], size+roomForInference)
+	d.add(0, span{})
 }
 
 // widensInLowerCase is true of the two letters that take a byte more in lower case.

@@ -44,9 +44,9 @@ type Submission struct {
 
 func submissionOf(row *storage.FeedbackRow) Submission {
 	s := Submission{
-		ID: row.ID, UID: uuid.UUID(row.UID).String(), Kind: row.Kind, SchemaVersion: row.SchemaVersion, Key: row.Key,
+		ID: row.ID, UID: uuid.UUID(row.UID).String(), Kind: unpack(row.Kind), SchemaVersion: row.SchemaVersion, Key: unpack(row.Key),
 		Summary: row.Summary, Machine: row.Machine, Model: row.Model, Harness: row.Harness, Project: row.Project,
-		OccurredAt: timeOf(row.OccurredAt), Context: row.Context, Payload: row.Payload,
+		OccurredAt: timeOf(row.OccurredAt), Context: onBytes(unpack, row.Context), Payload: onBytes(unpack, row.Payload),
 		ContentHash: hex.EncodeToString(row.ContentHash[:]), CreatedAt: row.CreatedAt.Time(),
 		ProcessedAt: timeOf(row.ProcessedAt), RedactedAt: timeOf(row.RedactedAt),
 		Verdict: row.Verdict, Resolution: row.Resolution, Ref: row.Ref, ProcessedBy: row.ProcessedBy,
@@ -71,7 +71,11 @@ func (s Submission) MarshalJSON() ([]byte, error) { return s.AppendJSON(nil), ni
 // AppendJSON writes the record byte for byte as the contract has it, which an
 // export's digest depends on.
 func (s Submission) AppendJSON(out []byte) []byte {
-	out = slices.Grow(out, s.Size())
+	return s.appendTail(append(s.appendHead(slices.Grow(out, s.Size())), s.Payload...))
+}
+
+// appendHead writes all that comes before the payload's value.
+func (s *Submission) appendHead(out []byte) []byte {
 	out = strconv.AppendInt(append(out, `{"id":`...), s.ID, 10)
 	out = appendMember(out, `,"uid":`, s.UID)
 	out = appendMember(out, `,"kind":`, s.Kind)
@@ -87,8 +91,12 @@ func (s Submission) AppendJSON(out []byte) []byte {
 		out = append(append(out, `,"context":`...), s.Context...)
 	}
 	if s.Payload != nil {
-		out = append(append(out, `,"payload":`...), s.Payload...)
+		out = append(out, `,"payload":`...)
 	}
+	return out
+}
+
+func (s *Submission) appendTail(out []byte) []byte {
 	out = appendMember(out, `,"content_hash":`, s.ContentHash)
 	out = appendTime(out, `,"created_at":`, &s.CreatedAt)
 	out = appendTime(out, `,"processed_at":`, s.ProcessedAt)
@@ -105,6 +113,17 @@ func (s Submission) Size() int {
 	const namesAndShortMembers = 640
 	return namesAndShortMembers + quotedSize(s.Kind) + quotedSize(s.Key) + len(s.Summary) + len(s.Context) + len(s.Payload) +
 		len(s.Verdict) + len(s.Resolution) + len(s.Ref) + len(s.ProcessedBy)
+}
+
+// exportedSize is at least the length of the row's line in an export, whatever
+// marks it is given later.
+func exportedSize(row *storage.FeedbackRow) int {
+	const roomForShortTexts = 32 << 10 // the longest mark, or the other members, all in escapes
+	size := roomForShortTexts + quotedSize(row.Kind) + quotedSize(row.Key) + len(row.Context) + len(row.Payload)
+	for _, text := range [...]string{row.Verdict, row.Resolution, row.Ref, row.ProcessedBy} {
+		size += max(quotedSize(text), roomForShortTexts)
+	}
+	return size
 }
 
 // quotedSize is at least the length of text once it is escaped.

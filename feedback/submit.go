@@ -41,31 +41,37 @@ func (in *Inbox) SubmitTo(ctx context.Context, project string, body []byte) (Sub
 	if row.UID, err = newUID(now, in.config.Rand); err != nil {
 		return Submitted{}, err
 	}
-	var earlier *storage.FeedbackRow
+	if err := in.announce(ctx, exportedSize(row)); err != nil {
+		return Submitted{}, err
+	}
+	var earlier *match
+	packRow(row)
+	in.pause(len(body))
 	err = in.table.Update(ctx, func(tx storage.FeedbackTx) (err error) {
 		if earlier, err = findEarlier(tx, row); earlier == nil && err == nil {
 			row.ID, err = tx.Insert(*row)
 		}
 		return err
 	})
-	switch {
+	switch in.pause(len(body)); {
 	case err != nil:
 		return Submitted{}, err
 	case earlier == nil:
 		return Submitted{Submission: submissionOf(row), Warnings: warnings, Created: true}, nil
-	case earlier.ContentHash != row.ContentHash:
-		return Submitted{}, in.keyReused(earlier)
-	default:
-		return Submitted{Submission: submissionOf(in.replayed(earlier, row)), Warnings: warnings}, nil
+	case !earlier.sameContent:
+		return Submitted{}, in.keyReused(unpack(row.Key), earlier)
 	}
+	stored, err := in.replayed(ctx, earlier, row)
+	return Submitted{Submission: submissionOf(&stored), Warnings: warnings}, err
 }
 
 func (in *Inbox) decode(preset string, body []byte) (*storage.FeedbackRow, []Warning, error) {
-	d, root, err := parseBody(body)
+	d := newDocument()
+	defer d.release()
+	root, err := d.loadBody(body)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer d.release()
 	if preset == "" {
 		preset = in.access.Project
 	} else if d.member(root, "project") != 0 {
@@ -73,46 +79,6 @@ func (in *Inbox) decode(preset string, body []byte) (*storage.FeedbackRow, []War
 	}
 	e := infer(d, root, in.kinds, preset)
 	return new(e.row), e.warnings.finish(), nil
-}
-
-// findEarlier returns the row that holds this one's key or, if it has none, its
-// open twin.
-func findEarlier(tx storage.FeedbackTx, row *storage.FeedbackRow) (*storage.FeedbackRow, error) {
-	var id int64
-	var err error
-	if row.Key != "" {
-		id, err = tx.ByKey(row.Kind, row.Key)
-	} else {
-		id, err = tx.OpenTwin(row.ContentHash, row.CreatedAt-storage.Instant(DedupeWindow.Microseconds()))
-	}
-	if id == 0 || err != nil {
-		return nil, err
-	}
-	earlier, _, err := tx.Get(id, storage.WithPayload)
-	return &earlier, err
-}
-
-// replayed is the stored row as the sender of its repeat may see it. One who may
-// only submit learns nothing of another reporter's context or of the triage.
-func (in *Inbox) replayed(stored, sent *storage.FeedbackRow) *storage.FeedbackRow {
-	if in.access.Scope.covers(Triage) {
-		return stored
-	}
-	own := *sent
-	own.ID, own.UID, own.CreatedAt = stored.ID, stored.UID, stored.CreatedAt
-	if stored.RedactedAt != 0 {
-		own = own.Tombstone(stored.RedactedAt)
-	}
-	return &own
-}
-
-func (in *Inbox) keyReused(holder *storage.FeedbackRow) error {
-	err := Errorf(ReplayMismatch, "the key %s was already used for different content; send a new key", quoted(holder.Key))
-	err.Details = []Warning{{Code: "key_reused", Pointer: "/key", Message: err.Message}}
-	if in.sees(holder.Project) {
-		err.Details[0].ExistingID = holder.ID
-	}
-	return err
 }
 
 // newUID makes a version 7 UUID (RFC 9562 section 5.7). Package uuid would read

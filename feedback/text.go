@@ -3,6 +3,7 @@ package feedback
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -11,17 +12,23 @@ import (
 )
 
 // token trims and lower-cases text, and turns each run of white space into a hyphen.
-func token(text string) string {
-	return string(appendToken(make([]byte, 0, len(text)), []byte(text)))
+func token(text string) string { return string(tokenWithin([]byte(text), math.MaxInt)) }
+
+func tokenWithin(text []byte, limit int) []byte {
+	return appendToken(make([]byte, 0, min(len(text), limit)), text, limit)
 }
 
-func appendToken(out, text []byte) []byte {
+// appendToken stops once out is longer than limit.
+func appendToken(out, text []byte, limit int) []byte {
 	start := len(out)
 	for word := range bytes.FieldsSeq(text) {
+		if len(out) > limit {
+			break
+		}
 		if len(out) > start {
 			out = append(out, '-')
 		}
-		for len(word) > 0 {
+		for len(word) > 0 && len(out) <= limit {
 			char, size := utf8.DecodeRune(word)
 			out, word = utf8.AppendRune(out, unicode.ToLower(char)), word[size:]
 		}
@@ -29,11 +36,13 @@ func appendToken(out, text []byte) []byte {
 	return out
 }
 
-// oneLine trims text and turns each line break into a space.
-func oneLine(text string) string {
-	text = strings.TrimSpace(text)
+// oneLine turns each line break into a space, in enough of text to get past limit.
+func oneLine(text []byte, limit int) []byte {
+	text = cut(text, 2*(limit+utf8.UTFMax))
 	for _, lineBreak := range [...]string{"\r\n", "\r", "\n"} {
-		text = strings.ReplaceAll(text, lineBreak, " ")
+		if bytes.Contains(text, []byte(lineBreak)) {
+			text = bytes.ReplaceAll(text, []byte(lineBreak), []byte(" "))
+		}
 	}
 	return text
 }

@@ -38,6 +38,9 @@ func (in *Inbox) MarkAll(ctx context.Context, ids []int64, mark Mark) (Marked, e
 	if bad := slices.IndexFunc(ids, func(id int64) bool { return id < 1 }); bad >= 0 {
 		return Marked{}, invalidID(bad)
 	}
+	if err := in.admitRecord(ctx); err != nil {
+		return Marked{}, err
+	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	now := in.now()
 	var marked Marked
@@ -92,6 +95,9 @@ func (in *Inbox) Redact(ctx context.Context, id int64) (Submission, error) {
 
 // change runs edit on a row that the caller may see, and returns the row as edit left it.
 func (in *Inbox) change(ctx context.Context, id int64, edit func(storage.FeedbackTx, *storage.FeedbackRow) error) (Submission, error) {
+	if err := in.admitRecord(ctx); err != nil {
+		return Submission{}, err
+	}
 	var row storage.FeedbackRow
 	err := in.table.Update(ctx, func(tx storage.FeedbackTx) (err error) {
 		var found bool
