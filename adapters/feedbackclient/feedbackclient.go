@@ -103,7 +103,11 @@ func call[T any](ctx context.Context, c *Client, r request, answer *T) (status i
 		return 0, err
 	}
 	defer response.Body.Close()
-	if err := json.UnmarshalRead(io.LimitReader(response.Body, maxAnswerBytes), answer); err != nil {
+	err = json.UnmarshalRead(http.MaxBytesReader(nil, response.Body, maxAnswerBytes), answer)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return 0, fmt.Errorf("the answer is over the limit of %d bytes; ask for fewer records", maxAnswerBytes)
+	}
+	if err != nil {
 		return 0, fmt.Errorf("the answer is not the API's; is this a feedback inbox? (%w)", err)
 	}
 	return response.StatusCode, nil

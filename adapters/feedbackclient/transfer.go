@@ -57,13 +57,14 @@ func (c *Client) Import(ctx context.Context, export io.ReadSeeker, progress func
 	var meta struct {
 		Limits struct {
 			ImportBytes int `json:"import_bytes"`
+			RecordBytes int `json:"import_record_bytes"` // of a single record; only frontdesk has it
 		} `json:"limits"`
 	}
 	if _, err := call(ctx, c, request{method: http.MethodGet, path: "/meta"}, &meta); err != nil {
 		return all, err
 	}
 	limit := cmp.Or(meta.Limits.ImportBytes, feedback.MaxImportBytes)
-	total, err := feedback.VerifyExport(export, limit)
+	total, err := feedback.VerifyExport(export, max(limit, meta.Limits.RecordBytes))
 	if err == nil {
 		_, err = export.Seek(0, io.SeekStart)
 	}

@@ -160,6 +160,8 @@ func (p parameter) check(value string) error {
 		}
 	case p.Type == "integer" && !isPlainInteger(value):
 		return invalid("type_mismatch", p.Name, "must be an integer in plain digits, not %.80q", value)
+	case p.restPath && value == "0":
+		return feedback.Invalidf("out_of_range", "/"+p.Name, "%s must be at least 1", p.Name)
 	case p.Type == "integer":
 		if n, err := strconv.ParseInt(value, 10, 64); err != nil || n < *p.Minimum || p.Maximum > 0 && n > p.Maximum {
 			return invalid("out_of_range", p.Name, "must be from %d to %d, not %.80s", *p.Minimum, cmp.Or(p.Maximum, 1<<63-1), value)

@@ -2,27 +2,21 @@ package feedbackhttp
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"net/http"
 	"time"
 
-	"github.com/frontdesk/frontdesk/adapters/internal/feedbackreply"
 	"github.com/frontdesk/frontdesk/feedback"
 )
 
 const (
-	// Bodies over smallBody share largeBodyBudget and wait their turn, so that a
-	// crowd of them cannot exhaust memory, and never holds up a small one.
-	smallBody       = 64 << 10
-	largeBodyBudget = 16 << 20
+	smallBody = 64 << 10 // is read at once, and waits for nobody
 
-	maxWaiting = 128
-
-	silenceLimit = 10 * time.Second // of a sender whose turn it is
-	queueLimit   = 2 * time.Minute
-	turnLimit    = 2 * time.Minute // to send a large body and take the answer
+	silenceLimit  = 10 * time.Second // within a large body
+	transferLimit = 2 * time.Minute  // to send one
 )
+
+var errCutShort = feedback.Errorf(feedback.BadRequest, "the body was cut short or came too slowly")
 
 // readBody reads a body of at most limit bytes.
 func (x *exchange) readBody(limit int) ([]byte, error) {
@@ -30,75 +24,95 @@ func (x *exchange) readBody(limit int) ([]byte, error) {
 	if size > int64(limit) {
 		return nil, x.refuseBody(limit)
 	}
-	var body bytes.Buffer
+	var start []byte
 	if size <= smallBody {
-		if whole, err := readUpTo(&body, x.r.Body, max(size, 0), smallBody); whole || err != nil {
-			return body.Bytes(), err
+		var err error
+		if start, err = readAll(io.LimitReader(x.r.Body, smallBody+1), size); err != nil || len(start) <= smallBody {
+			return start, err
 		}
 		size = int64(limit) // it came without a length
 	}
-	if err := x.awaitTurn(size); err != nil {
-		return nil, err
+	body, err := x.readLargeBody(start, size, limit)
+	if len(body) > limit {
+		return nil, x.refuseBody(limit)
 	}
-	sender := upload{x.r.Body, http.NewResponseController(x.w), time.Now().Add(turnLimit)}
-	if whole, err := readUpTo(&body, sender, size, limit); whole || err != nil {
-		return body.Bytes(), err
-	}
-	return nil, x.refuseBody(limit)
+	return body, err
 }
 
-// upload cuts off a sender who falls silent, since others wait for the budget.
+// readLargeBody reads at most a byte over the limit. It waits for its turn only once
+// the body has arrived, so a slow sender holds up nobody.
+func (x *exchange) readLargeBody(start []byte, size int64, limit int) ([]byte, error) {
+	if err := x.join(); err != nil {
+		return nil, err
+	}
+	x.extendTimeouts()
+	sender := &upload{body: x.r.Body, connection: http.NewResponseController(x.w)}
+	body := io.LimitReader(io.MultiReader(bytes.NewReader(start), sender), int64(limit)+1)
+	if x.spool == nil {
+		if err := x.awaitBody(size); err != nil {
+			return nil, err
+		}
+		return readAll(body, size)
+	}
+	size, err := x.spool.fill(body)
+	if err == nil {
+		err = x.awaitBody(size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return x.spool.body()
+}
+
+// awaitBody lets a long body go alone. The worst takes over ten times its size, and
+// must not have to queue again, with all that memory, for a larger share.
+func (x *exchange) awaitBody(size int64) error {
+	if size > largeBudget/8 {
+		return x.await(largeBudget)
+	}
+	return x.await(int(size))
+}
+
+// upload cuts off a sender who falls silent or never ends.
 type upload struct {
 	body       io.Reader
 	connection *http.ResponseController
-	turnEnds   time.Time
+	deadline   time.Time
 }
 
-func (u upload) Read(buffer []byte) (int, error) {
-	_ = u.connection.SetReadDeadline(time.Now().Add(min(silenceLimit, time.Until(u.turnEnds)))) // see allow
-	return u.body.Read(buffer)
-}
-
-// readUpTo reads on until the body ends or is over limit.
-func readUpTo(body *bytes.Buffer, from io.Reader, expected int64, limit int) (whole bool, err error) {
-	body.Grow(int(expected) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(from, int64(limit+1-body.Len()))); err != nil {
-		return false, feedback.Errorf(feedback.BadRequest, "the body was cut short or came too slowly")
+func (u *upload) Read(buffer []byte) (int, error) {
+	if u.deadline.IsZero() {
+		u.deadline = time.Now().Add(transferLimit)
 	}
-	return body.Len() <= limit, nil
+	_ = u.connection.SetReadDeadline(time.Now().Add(min(silenceLimit, time.Until(u.deadline)))) // see extendTimeouts
+	n, err := u.body.Read(buffer)
+	if err != nil && err != io.EOF {
+		err = errCutShort
+	}
+	return n, err
+}
+
+func readAll(from io.Reader, expected int64) ([]byte, error) {
+	body := bytes.NewBuffer(make([]byte, 0, max(expected, 0)+bytes.MinRead))
+	if _, err := body.ReadFrom(from); err != nil {
+		return nil, errCutShort
+	}
+	return body.Bytes(), nil
 }
 
 // refuseBody lets a client that is already sending finish, within reason, since
 // many cannot read an answer before then.
 func (x *exchange) refuseBody(limit int) error {
+	x.endTurn()
 	if patience := 2 * int64(limit); x.r.ContentLength <= patience && x.r.Header.Get("Expect") == "" {
 		_, _ = io.CopyN(io.Discard, x.r.Body, patience) // however that ends, the answer is the same
 	}
 	return feedback.OverLimit(limit)
 }
 
-func (x *exchange) awaitTurn(size int64) error {
-	size = min(size, largeBodyBudget) // a larger one goes alone
-	x.allow(queueLimit + turnLimit)
-	turn, cancel := context.WithTimeout(x.r.Context(), queueLimit)
-	defer cancel()
-	defer x.waiting.Add(-1)
-	if x.waiting.Add(1) > maxWaiting || x.bodies.Acquire(turn, size) != nil {
-		return feedback.Errorf(feedbackreply.Unavailable, "too many large bodies are waiting; try again shortly")
-	}
-	x.held = size
-	x.allow(turnLimit)
-	return nil
-}
-
-// allow replaces the server's timeouts, unless middleware hides the connection.
-func (x *exchange) allow(limit time.Duration) {
-	connection, deadline := http.NewResponseController(x.w), time.Now().Add(limit)
+// extendTimeouts replaces the server's own with time to queue and to answer, unless
+// middleware hides the connection.
+func (x *exchange) extendTimeouts() {
+	connection, deadline := http.NewResponseController(x.w), time.Now().Add(queueLimit+transferLimit)
 	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline)
-}
-
-func (x *exchange) releaseBody() {
-	if x.held > 0 {
-		x.bodies.Release(x.held)
-	}
 }

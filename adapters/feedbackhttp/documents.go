@@ -32,7 +32,7 @@ func (x *exchange) meta() ([]byte, error) {
 		ServiceVersion: buildinfo.Version, APIVersion: apiVersion, ExportFormat: feedback.ExportFormat,
 		DedupeWindow: int(feedback.DedupeWindow.Seconds()),
 		Limits: map[string]int{
-			"body_bytes": feedback.MaxBodyBytes, "import_bytes": feedback.MaxImportBytes,
+			"body_bytes": feedback.MaxBodyBytes, "import_bytes": feedback.MaxImportBytes, "import_record_bytes": feedback.MaxRecordBytes,
 			"list_max": feedback.MaxPage, "list_max_with_payload": feedback.MaxPageWithPayload, "processed_ids_max": feedback.MaxMarkIDs,
 			"context_entries": feedback.MaxContextEntries, "context_value_bytes": feedback.MaxContextValueBytes,
 			"identifier_bytes": feedback.MaxIdentifierBytes, "summary_bytes": feedback.MaxSummaryBytes,

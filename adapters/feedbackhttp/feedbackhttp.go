@@ -42,12 +42,14 @@ type Config struct {
 
 // Handler serves the API.
 type Handler struct {
-	config     Config
-	operations []operation
-	bodies     *semaphore.Weighted // bytes of large bodies in memory
-	waiting    atomic.Int32        // large bodies in the queue
-	openAPI    func() ([]byte, error)
-	outcomes   outcomes
+	config      Config
+	operations  []operation
+	budget      *semaphore.Weighted // that large exchanges take turns with
+	large       atomic.Int32        // such exchanges under way
+	collectedAt atomic.Uint64       // bytes that the process had allocated by then
+	disk        sync.Mutex          // of their spools
+	openAPI     func() ([]byte, error)
+	outcomes    outcomes
 }
 
 // New returns a handler.
@@ -68,7 +70,7 @@ func New(config Config) (*Handler, error) {
 		}
 	}
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	h := &Handler{config: config, operations: operations(config.Prefix), bodies: semaphore.NewWeighted(largeBodyBudget)}
+	h := &Handler{config: config, operations: operations(config.Prefix), budget: semaphore.NewWeighted(largeBudget)}
 	h.openAPI = sync.OnceValues(h.describe)
 	return h, nil
 }
@@ -81,7 +83,7 @@ type exchange struct {
 	inbox  *feedback.Inbox // as this caller may use it
 	args   arguments       // of the path and the query, or of a tool
 	preset string          // the project in an MCP path
-	held   int64           // of the budget for large bodies
+	turn
 }
 
 // ServeHTTP answers any request that it is given by the contract's rules, so a
@@ -89,10 +91,10 @@ type exchange struct {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	feedbackreply.Identify(w, r)
 	x := &exchange{Handler: h, w: w, r: r}
-	defer x.releaseBody()
+	defer x.leave()
 	if err := x.serve(); err != nil {
 		x.report(err)
-		feedbackreply.Fail(w, err)
+		feedbackreply.Fail(x.w, err)
 	}
 }
 
@@ -105,6 +107,7 @@ func (x *exchange) serve() (err error) {
 		if x.inbox, err = x.config.Inbox.Authenticate(x.r.Context(), secretsOf(x.r.Header)...); err != nil {
 			return err
 		}
+		x.inbox = x.inbox.Paced(x.await)
 	}
 	switch {
 	case op.serve == nil && allowed == nil:

@@ -37,16 +37,18 @@ func TestRepairedAndWidenedTextIsStoredAndFound(t *testing.T) {
 	assert.Contains(t, r.do("GET /api/v1/submissions?q=aRb", "").Body.String(), `"total":0,`)
 }
 
-func TestHugeCategoriesAreCountedExactlyUnderShorterNames(t *testing.T) {
+func TestNamesPastTheLimitAreCountedExactlyUnderShorterOnes(t *testing.T) {
 	r, longest := newRig(t), strings.Repeat("a", 64<<10)
-	huge := strings.Repeat(longest, 4)
-	for _, category := range []string{longest, huge + "x", huge + "y"} {
+	for _, category := range []string{longest, longest + "x", longest + "y"} {
 		stored := r.do("POST /api/v1/submissions", `{"kind":"friction","category":"`+category+`"}`).Body.String()
 		assert.True(t, strings.Contains(stored, `"`+category+`"`))
 		page, err := r.inbox.List(t.Context(), feedback.Query{Filter: feedback.Filter{Category: category}})
 		require.NoError(t, err)
 		assert.EqualValues(t, 1, page.Total)
+		r.do(create, `{"kind":"`+category+`"}`)
 	}
-	stats := strings.ReplaceAll(r.do("GET /api/v1/stats?by=category", "").Body.String(), longest, "A")
-	assert.Regexp(t, `"A".*"A…[0-9a-f]{64}".*"A…[0-9a-f]{64}"`, stats)
+	for _, by := range []string{"category", "kind"} {
+		stats := strings.ReplaceAll(r.do("GET /api/v1/stats?by="+by, "").Body.String(), longest, "A")
+		assert.Regexp(t, `"A".*"A…[0-9a-f]{64}".*"A…[0-9a-f]{64}"`, stats)
+	}
 }

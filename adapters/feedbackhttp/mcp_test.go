@@ -73,6 +73,12 @@ func TestToolErrors(t *testing.T) {
 	}
 }
 
+func TestToolSchemasStartIdentifiersAtOne(t *testing.T) {
+	listed := newRig(t).rpc("/mcp", "tools/list", "{}").Body.String()
+	assert.Regexp(t, `"id":{[^}]*"minimum":1}`, listed)
+	assert.Regexp(t, `"version":{[^}]*"minimum":1}`, listed)
+}
+
 func TestTheProjectPreset(t *testing.T) {
 	r := newRig(t)
 	r.do(create, `{"project":"other"}`)

@@ -53,7 +53,7 @@ var allTools = []tool{
 	{
 		name: "get_submission", scope: feedback.Triage, withArguments: (*exchange).getByTool,
 		description: "Read one submission in full." + untrusted,
-		parameters:  []parameter{integer("id", "The submission's id. Required.", 0, 0)},
+		parameters:  []parameter{integer("id", "The submission's id. Required.", 1, 0).inPath()},
 	},
 	{
 		name: "stats", scope: feedback.Triage, parameters: statsParameters, withArguments: (*exchange).stats,
@@ -74,7 +74,7 @@ var allTools = []tool{
 	{
 		name: "get_schema", scope: feedback.Submit, withArguments: (*exchange).schemaByTool,
 		description: "Get the JSON Schema of a kind and version. With neither, list those that are known.",
-		parameters:  []parameter{text("kind", `A kind, or "envelope".`), integer("version", "Its version, from 1.", 0, 0)},
+		parameters:  []parameter{text("kind", `A kind, or "envelope".`), integer("version", "Its version.", 1, 0).inPath()},
 	},
 }
 
@@ -117,12 +117,8 @@ func (x *exchange) schemaByTool() ([]byte, error) {
 
 // require checks an argument that REST has in its path.
 func (a arguments) require(name string) error {
-	switch {
-	case a[name] == nil:
+	if a[name] == nil {
 		return invalid("required", name, "is required")
-	case name != "kind" && a.text(name) == "0":
-		return feedback.Invalidf("out_of_range", "/"+name, "%s must be at least 1", name)
-	default:
-		return nil
 	}
+	return nil
 }

@@ -128,7 +128,7 @@ paths:
   /api/v1/import:
     post:
       operationId: importSubmissions
-      summary: Import an export of up to 32 MiB
+      summary: Import an export of up to 32 MiB, or of one record of up to 36 MiB
       description: Scope admin. All is checked before anything is written. Records get new ids; those already here are skipped.
       requestBody: {required: true, content: {application/x-ndjson: {schema: {$ref: '#/components/schemas/Ndjson'}}}}
       responses:
@@ -382,7 +382,8 @@ components:
           type: array
           items:
             type: object
-            required: [line, uid, existing_id, reason]
+            description: existing_id is left out if the key's holder is in a project that the caller may not see.
+            required: [line, uid, reason]
             properties: {line: *positive, uid: {type: string, format: uuid}, existing_id: *positive, reason: {const: key_mismatch}}
         warnings: *warnings
         first_id: *positive

@@ -18,6 +18,13 @@ type parameter struct {
 	Minimum     *int64     `json:"minimum,omitzero"`
 	Maximum     int64      `json:"maximum,omitzero"`
 	Items       *parameter `json:"items,omitzero"`
+
+	restPath bool // a tool's argument that REST has in its path, where an error about zero points
+}
+
+func (p parameter) inPath() parameter {
+	p.restPath = true
+	return p
 }
 
 func text(name, description string) parameter {

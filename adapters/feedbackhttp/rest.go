@@ -158,25 +158,6 @@ func (x *exchange) importAll(body []byte) ([]byte, error) {
 	return encode(x.inbox.Import(x.r.Context(), body))
 }
 
-func (x *exchange) serveExport() error {
-	query := feedback.ExportQuery{
-		Kind: x.args.text("kind"), Since: x.args.moment("since"), AfterID: x.args.optionalInteger("after_id"), Limit: int(x.args.integer("limit")),
-	}
-	httpx.SetContentType(x.w, "application/x-ndjson")
-	if x.r.Method == http.MethodHead {
-		return x.inbox.CheckExport(query)
-	}
-	download := httpx.NewDownload(x.w)
-	err := x.inbox.Export(x.r.Context(), download, query)
-	if err == nil || !download.Started() {
-		return err
-	}
-	if x.r.Context().Err() == nil { // a reader who left or stalled shows as a failed write
-		x.report(err)
-	}
-	return nil // the missing trailer tells the reader
-}
-
 func encode[T any](value T, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err

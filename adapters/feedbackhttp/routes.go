@@ -45,7 +45,7 @@ func operations(prefix string) []operation {
 		{method: "DELETE", path: submissionsPath + "/{id}", scope: feedback.Admin, query: none, serve: plain((*exchange).redact)},
 		{method: "GET", path: apiPath + "/stats", scope: feedback.Triage, query: statsParameters, serve: plain((*exchange).stats)},
 		{method: "GET", path: apiPath + "/export", scope: feedback.Admin, query: exportParameters, serve: (*exchange).serveExport},
-		{method: "POST", path: apiPath + "/import", scope: feedback.Admin, query: none, serve: withBody(feedback.MaxImportBytes, (*exchange).importAll)},
+		{method: "POST", path: apiPath + "/import", scope: feedback.Admin, query: none, serve: withBody(feedback.MaxRecordBytes, (*exchange).importAll)},
 		{method: "GET", path: apiPath + "/meta", scope: feedback.Submit, serve: plain((*exchange).meta)},
 		{method: "POST", path: mcpPath, scope: feedback.Submit, serve: (*exchange).serveMCP},
 		{method: "POST", path: mcpPath + "/{project}", scope: feedback.Submit, serve: (*exchange).serveMCP},

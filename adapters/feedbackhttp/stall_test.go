@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -61,11 +62,14 @@ func withLargeRecord(t *testing.T) rig {
 	return r
 }
 
-func TestAStalledExportIsCutOffAfterThirtySeconds(t *testing.T) {
+func TestAStalledExportIsCutOffAtTheLimitAndHoldsUpNobody(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		conn, ended := withLargeRecord(t).begin("GET /api/v1/export", 0)
+		r := withLargeRecord(t)
+		conn, ended := r.begin("GET /api/v1/export", 0)
 		answer, stalled := answerOn(t, conn), time.Now()
 		defer answer.Body.Close()
+		assert.Equal(t, http.StatusCreated, r.postPadded(2<<20))
+		assert.Zero(t, time.Since(stalled))
 		assert.Equal(t, 30*time.Second, (<-ended).Sub(stalled))
 		export, err := io.ReadAll(answer.Body)
 		assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
@@ -73,7 +77,7 @@ func TestAStalledExportIsCutOffAfterThirtySeconds(t *testing.T) {
 	})
 }
 
-func TestASlowExportOfALargeRecordIsNotCutOff(t *testing.T) {
+func TestASlowExportWithinTheLimitIsNotCutOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		conn, _ := withLargeRecord(t).begin("GET /api/v1/export", 0)
 		answer := answerOn(t, conn)
@@ -89,15 +93,28 @@ func TestASlowExportOfALargeRecordIsNotCutOff(t *testing.T) {
 	})
 }
 
-func TestOnlyASilentUploadIsCutOff(t *testing.T) {
-	for pause, want := range map[time.Duration]int{9 * time.Second: http.StatusCreated, 11 * time.Second: http.StatusBadRequest} {
+func TestAStalledReaderOfALargeRecordHoldsUpNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, began := withLargeRecord(t), time.Now()
+		conn, _ := r.begin("GET /api/v1/submissions?include=payload", 0)
+		defer answerOn(t, conn).Body.Close()
+		assert.Equal(t, http.StatusCreated, r.postPadded(2<<20))
+		assert.Zero(t, time.Since(began))
+	})
+}
+
+func TestTheTimeLimitsOfAnUpload(t *testing.T) {
+	for _, c := range []struct {
+		pause       time.Duration
+		parts, want int
+	}{{9 * time.Second, 13, http.StatusCreated}, {9 * time.Second, 14, http.StatusBadRequest}, {11 * time.Second, 2, http.StatusBadRequest}} {
 		synctest.Test(t, func(t *testing.T) {
-			parts := []string{"{", strings.Repeat(" ", 1<<20), "}"}
-			conn, _ := newRig(t).begin("POST /api/v1/submissions", 2+1<<20)
+			parts := append(slices.Repeat([]string{" "}, c.parts-1), padded(1<<20))
+			conn, _ := newRig(t).begin("POST /api/v1/submissions", c.parts-1+1<<20)
 			go func() {
 				for _, part := range parts {
 					select {
-					case <-time.After(pause):
+					case <-time.After(c.pause):
 						_, _ = io.WriteString(conn, part) // fails once it is cut off
 					case <-t.Context().Done():
 					}
@@ -105,7 +122,7 @@ func TestOnlyASilentUploadIsCutOff(t *testing.T) {
 			}()
 			answer := answerOn(t, conn)
 			defer answer.Body.Close()
-			assert.Equal(t, want, answer.StatusCode)
+			assert.Equal(t, c.want, answer.StatusCode)
 		})
 	}
 }

@@ -93,7 +93,11 @@ func (c *feedbackImportCmd) Run(ctx context.Context, std streams) error {
 		fmt.Fprintln(std.err, "warning: more warnings are not shown; they rejected nothing")
 	}
 	for _, conflict := range result.Conflicts {
-		fmt.Fprintf(std.out, "line %d: skipped %s, whose key belongs to report %d with other content\n", conflict.Line, safetext.Line(conflict.UID), conflict.ExistingID)
+		holder := "another project"
+		if conflict.ExistingID != 0 {
+			holder = fmt.Sprintf("report %d with other content", conflict.ExistingID)
+		}
+		fmt.Fprintf(std.out, "line %d: skipped %s, whose key belongs to %s\n", conflict.Line, safetext.Line(conflict.UID), holder)
 	}
 	if err == nil {
 		fmt.Fprintf(std.out, "%d imported, %d skipped\n", result.Imported, result.Skipped)
