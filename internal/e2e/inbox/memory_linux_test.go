@@ -1,11 +1,16 @@
 package inbox
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,18 +19,28 @@ import (
 	"github.com/frontdesk/frontdesk/internal/e2e/harness"
 )
 
-const largeBody = 10 << 20
+const (
+	largeBody   = 10 << 20
+	largeImport = 32 << 20
+)
 
-// costlyShapes are a unit that is repeated to the limit, and what stands around it.
-// Those that are routine cost most; FRONTDESK_TEST_ALL_SHAPES=1 adds the rest.
-var costlyShapes = []struct {
+// shape is a unit that is repeated to a size, and what stands around it.
+type shape struct {
 	name, before, unit, after string
-	routine                   bool
-}{
-	{"repaired category", `{"kind":"friction","category":"Ⱥ`, "\xff", `","z":1}`, true},
+	routine                   bool // FRONTDESK_TEST_ALL_SHAPES=1 adds the others
+}
+
+func (s shape) text(size int) string {
+	return s.before + strings.Repeat(s.unit, (size-len(s.before)-len(s.after))/len(s.unit)) + s.after
+}
+
+func (s shape) wanted() bool { return s.routine || os.Getenv("FRONTDESK_TEST_ALL_SHAPES") != "" }
+
+var costlyBodies = []shape{
+	{"repaired category", `{"kind":"friction","category":"Ⱥ`, "\xff", `","z":1}`, false},
 	{"items", `{"kind":"friction","category":[`, "0,", "\"\xff\"]}", true},
-	{"escaped key", `{"key":["`, `\b`, `"]}`, false},
-	{"repaired key", `{"key":["`, "\xff", `"]}`, true},
+	{"escaped key", `{"key":["`, `\b`, `"]}`, true},
+	{"repaired key", `{"key":["`, "\xff", `"]}`, false},
 	{"items as a key", `{"key":[`, "0,", `0]}`, false},
 	{"repaired kind", `{"kind":"`, "\xff", `"}`, false},
 	{"escaped kind", `{"kind":"`, `\b`, `"}`, false},
@@ -33,7 +48,7 @@ var costlyShapes = []struct {
 	{"repaired harness", `{"harness":["Ⱥ`, "\xff", `"]}`, false},
 	{"repaired summary", `{"summary":"a\r\n\r \n`, "\xff", `"}`, false},
 	{"repaired time", `{"occurred_at":["`, "\xff", `"]}`, false},
-	{"repaired string", `{"a":"`, "\xff", `"}`, false},
+	{"repaired string", `{"a":"`, "\xff", `"}`, true},
 	{"repaired status", `{"kind":"friction","fix_status":["`, "\xff", `"]}`, false},
 	{"commas in a string", `{"kind":"friction","category":"`, "\xff,", `"}`, false},
 	{"widening category", `{"kind":"friction","category":"`, "Ⱥ", `"}`, false},
@@ -43,35 +58,122 @@ var costlyShapes = []struct {
 	{"exponent", `{"kind":"review","reviewers":[{"score":1e`, "9", `}]}`, false},
 }
 
-func TestNoBodyRaisesTheServersPeakByThirtyTimesItsSize(t *testing.T) {
-	for _, shape := range costlyShapes {
-		if !shape.routine && os.Getenv("FRONTDESK_TEST_ALL_SHAPES") == "" {
-			continue
-		}
-		body := shape.before + strings.Repeat(shape.unit, (largeBody-len(shape.before)-len(shape.after))/len(shape.unit)) + shape.after
-		t.Run(shape.name+"/REST", func(t *testing.T) { checkPeak(t, submissions, body) })
-		t.Run(shape.name+"/MCP", func(t *testing.T) {
-			checkPeak(t, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"submit_feedback","arguments":`+body+`}}`)
-		})
-	}
+// crowd sends requests at once to a server that has 512 MiB. It keeps no answer,
+// so that the test fits the same.
+type crowd struct {
+	sync.WaitGroup
+	t      *testing.T
+	server *harness.Server
 }
 
-func checkPeak(t *testing.T, path, body string) {
-	s := harness.Start(t, harness.Options{Env: []string{"FRONTDESK_FEEDBACK_KEY=" + adminKey}})
-	before := memoryOf(t, s, "VmRSS")
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+path, strings.NewReader(body))
-	require.NoError(t, err)
-	request.Header = http.Header{"X-Api-Key": {adminKey}, "Content-Type": {"application/json"}, "Accept": {"*/*"}}
-	answer, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
-	defer answer.Body.Close()
-	record, err := io.ReadAll(answer.Body)
-	require.NoError(t, err)
-	require.True(t, strings.Contains(string(record), `{"submission":{"id":1,`), "%.300s", record)
+func newCrowd(t *testing.T) *crowd {
+	c := &crowd{t: t, server: harness.Start(t, harness.Options{Env: []string{"FRONTDESK_FEEDBACK_KEY=" + adminKey}})}
+	require.NoError(t, exec.Command("prlimit", "--data=536870912", fmt.Sprint("--pid=", c.server.PID())).Run())
+	return c
+}
 
-	growth := memoryOf(t, s, "VmHWM") - before
-	t.Logf("%d MiB", growth>>20)
-	assert.LessOrEqual(t, growth, 30*largeBody)
+// send expects a success. The body is in parts, so that requests can share a long one.
+func (c *crowd) send(line string, parts ...string) {
+	c.Go(func() {
+		var body []io.Reader
+		for _, part := range parts {
+			body = append(body, strings.NewReader(part))
+		}
+		method, path, _ := strings.Cut(line, " ")
+		request, err := http.NewRequestWithContext(c.t.Context(), method, c.server.URL+path, io.MultiReader(body...))
+		if !assert.NoError(c.t, err) {
+			return
+		}
+		request.Header = http.Header{"X-Api-Key": {adminKey}, "Content-Type": {"application/json"}, "Accept": {"*/*"}}
+		answer, err := http.DefaultClient.Do(request)
+		if !assert.NoError(c.t, err) {
+			return
+		}
+		defer answer.Body.Close()
+		start, _ := io.ReadAll(io.LimitReader(answer.Body, 300))
+		_, err = io.Copy(io.Discard, answer.Body)
+		assert.True(c.t, err == nil && answer.StatusCode < 300 && !bytes.Contains(start, []byte(`"isError":true`)), "%s: %v %s", line, err, start)
+	})
+}
+
+func (c *crowd) call(tool, arguments string) {
+	c.send("POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":`, arguments, "}}")
+}
+
+func (c *crowd) read() {
+	for _, path := range []string{submissions + "/1", submissions + "?include=payload", "/api/v1/stats?by=kind", "/api/v1/export"} {
+		c.send("GET " + path)
+	}
+	c.call("list_submissions", `{"include":"payload"}`)
+	c.send("PATCH "+submissions+"/1", "{}")
+}
+
+func (c *crowd) finish() {
+	c.Wait()
+	require.False(c.t, c.t.Failed())
+	c.t.Logf("%d MiB resident at most, %d MiB mapped", memoryOf(c.t, c.server, "VmHWM")>>20, memoryOf(c.t, c.server, "VmData")>>20)
+}
+
+func TestTheMemoryLimitHoldsForACrowdOfTheWorstBodies(t *testing.T) {
+	c := newCrowd(t)
+	c.send("POST "+submissions, shape{before: `{"b":"`, unit: "\xff", after: `"}`}.text(largeBody))
+	c.finish()
+	for _, body := range costlyBodies {
+		if body.wanted() {
+			text := body.text(largeBody)
+			c.send("POST "+submissions, text)
+			c.call("submit_feedback", text)
+		}
+	}
+	c.read()
+	c.finish()
+}
+
+// exportOf frames records with these payloads, which are canonical but for ill-formed bytes.
+func exportOf(payloads ...string) (parts []string) {
+	digest := sha256.New()
+	for i, payload := range payloads {
+		content := sha256.Sum256([]byte(`{"kind":"k","payload":` + strings.ReplaceAll(payload, "\xff", "\uFFFD") + `,"schema_version":1}`))
+		parts = append(parts, fmt.Sprintf(`{"id":1,"uid":"%x-0000-7000-8000-%012d","kind":"k","schema_version":1,"created_at":"2027-01-01T00:00:00Z","content_hash":"%x","payload":`,
+			content[:4], i, content), payload, "}\n")
+	}
+	for _, part := range parts {
+		_, _ = io.WriteString(digest, part)
+	}
+	return append(append([]string{`{"export_format":2}` + "\n"}, parts...), fmt.Sprintf(`{"export_complete":true,"count":%d,"sha256":"%x"}`, len(payloads), digest.Sum(nil)))
+}
+
+func TestTheMemoryLimitHoldsForACrowdOfTheWorstImports(t *testing.T) {
+	const frame = 230 // of a record
+	c := newCrowd(t)
+	for _, payload := range []struct {
+		shape
+		records int
+	}{
+		{shape{"items", `{"c":[`, "0,", `0]}`, true}, 4},
+		{shape{"long strings", `{"d":"`, "word ", `"}`, false}, 3},
+		{shape{"repaired strings", `{"e":"`, "\xff", `"}`, false}, 3},
+		{shape{"middling strings", `{"f":"`, "word ", `"}`, false}, 64},
+		{shape{"short strings", `{"g":"`, "a", `"}`, false}, 130_000},
+	} {
+		if payload.wanted() {
+			parts := exportOf(slices.Repeat([]string{payload.text((largeImport-frame)/payload.records - frame)}, payload.records)...)
+			c.send("POST /api/v1/import", parts...)
+			c.send("POST /api/v1/import", parts...)
+		}
+	}
+	c.finish()
+	c.read()
+	c.finish()
+}
+
+func TestTheMemoryLimitHoldsForTheLongestRecord(t *testing.T) {
+	c, parts := newCrowd(t), exportOf(shape{before: `{"a":"`, unit: "word ", after: `"}`}.text(largeImport-500))
+	c.send("POST /api/v1/import", parts...)
+	c.send("POST /api/v1/import", parts...)
+	c.finish()
+	c.read()
+	c.finish()
 }
 
 // memoryOf returns, in bytes, a figure that the kernel keeps about the server.

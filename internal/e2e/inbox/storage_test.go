@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,7 +69,7 @@ func TestRedactionErasesTheTextFromTheFiles(t *testing.T) {
 	assert.Contains(t, s.expect(200, "GET", submissions+"?q="+secret, ""), `"total":0,`)
 }
 
-func TestAStalledExportBlocksNobodyAndOnlyDelaysErasure(t *testing.T) {
+func TestAStalledExportHoldsUpNeitherWritesNorErasure(t *testing.T) {
 	s := start(t)
 	s.fill(48, 512<<10) // more than the sockets buffer
 	s.expect(201, "POST", submissions, secretReport)
@@ -83,10 +82,10 @@ func TestAStalledExportBlocksNobodyAndOnlyDelaysErasure(t *testing.T) {
 
 	s.expect(201, "POST", submissions, `{"summary":"meanwhile"}`)
 	s.expect(200, "DELETE", submissions+"/49", "")
+	assert.False(t, s.filesHoldSecret())
 	assert.Contains(t, s.expect(200, "GET", "/api/v1/stats", ""), `"total":50,`)
 
 	export, err := io.ReadAll(stalled.Body)
 	require.NoError(t, err)
 	assert.True(t, bytes.Contains(export, []byte(`"count":49,`)) && bytes.Contains(export, []byte(secret)), "the export is one snapshot")
-	assert.Eventually(t, func() bool { return !s.filesHoldSecret() }, 20*time.Second, 200*time.Millisecond)
 }
