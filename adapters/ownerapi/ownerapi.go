@@ -115,6 +115,10 @@ func setting[T any](api *ownerhttp.API, line *agentline.Line, path string, set f
 		if err := set(r.Context(), r.Owner, *value); err != nil {
 			return none, err
 		}
-		return get(r)
+		changed, err := get(r)
+		if err != nil { // a 503 would say that nothing was done
+			return none, errors.Join(storage.ErrInDoubt, err)
+		}
+		return changed, nil
 	})
 }

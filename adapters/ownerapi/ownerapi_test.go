@@ -92,6 +92,15 @@ func (s *failingReads) View(ctx context.Context, fn func(storage.Reader) error) 
 	return s.Store.View(ctx, fn)
 }
 
+func TestAStoredChangeIsNeverReportedAsUndone(t *testing.T) {
+	store := &failingReads{Store: memory.New()}
+	f := newFixture(t, store)
+	store.down = true
+	assert.Contains(t, f.do("PUT", "/retention", `{"taskDays":7}`).Body.String(), "check before trying again")
+	store.down = false
+	assert.Contains(t, f.do("GET", "/retention", "").Body.String(), `"taskDays":7`)
+}
+
 // interrupting calls onWrite with each part of the answer.
 type interrupting struct {
 	http.ResponseWriter
