@@ -3,6 +3,7 @@ package feedback_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -210,7 +211,7 @@ func TestStats(t *testing.T) {
 	}
 }
 
-func TestSweepDeletesOnlyWhatWasProcessedLongAgo(t *testing.T) {
+func TestSweepDeletesOnlyWhatIsPastTheRetentionLimit(t *testing.T) {
 	days := 0
 	r := rigWith(t, feedback.Config{RetentionDays: func(context.Context) (int, error) { return days, nil }})
 	const filed = feedback.MaxMarkIDs + 20
@@ -221,8 +222,10 @@ func TestSweepDeletesOnlyWhatWasProcessedLongAgo(t *testing.T) {
 	}
 	r.clock.Advance(31 * day)
 	r.mark(2, `{}`)
-	require.NoError(t, r.Sweep(t.Context()))
-	assert.Len(t, r.ids(feedback.Filter{}), feedback.MaxPage)
+	for _, days = range []int{0, 31, 200_000_000, math.MaxInt32, math.MaxInt} {
+		require.NoError(t, r.Sweep(t.Context()))
+		assert.Len(t, r.ids(feedback.Filter{}), feedback.MaxPage, days)
+	}
 	days = 30
 	require.NoError(t, r.Sweep(t.Context()))
 	assert.Equal(t, []int64{1, 2}, r.ids(feedback.Filter{}))

@@ -13,10 +13,11 @@ func (in *Inbox) Sweep(ctx context.Context) error {
 		return err
 	}
 	days, err := in.config.RetentionDays(ctx)
-	cutoff := storage.InstantOf(in.now().Time().AddDate(0, 0, -days))
-	if err != nil || days <= 0 || cutoff <= 0 {
+	now := in.now()
+	if err != nil || days <= 0 || int64(days) >= int64(now/storage.InstantsPerDay) { // nothing is that old
 		return err
 	}
+	cutoff := now - storage.Instant(days)*storage.InstantsPerDay
 	return in.eachBatch(ctx, storage.FeedbackFilter{Processed: new(true), Until: cutoff}, func(ids []int64) error {
 		return in.table.Update(ctx, func(tx storage.FeedbackTx) error {
 			for _, id := range ids {
