@@ -85,6 +85,7 @@ func TestTheKeyIsCheckedBeforeTheRoute(t *testing.T) {
 		"GET /api/v1/submissions/processed": {"401", "405", "POST"}, "PUT /api/v1/submissions/1": {"401", "405", "DELETE, GET, HEAD, PATCH"},
 		"GET /mcp": {"401", "405", "POST"}, "DELETE /mcp/p": {"401", "405", "POST"}, "POST /api/v1/schemas": {"405", "405", "GET, HEAD"},
 		"HEAD /api/v1/meta?x": {"401", "200"}, "GET /api/v1/schemas?x": {"200", "200"}, "GET /api/v1/schemas/envelope/1": {"200", "200"},
+		"GET //health": {"404", "404"}, "GET /ready/": {"404", "404"}, "GET /a/../metrics": {"404", "404"},
 		"GET /api/v1/openapi.json": {"200", "200"}, "GET /.well-known/agentfeedback.json": {"200", "200"},
 	} {
 		anonymous, keyed := r.withKey("").do(line, ""), r.do(line, "")

@@ -162,11 +162,13 @@ func (h *Handler) Routes() (routes []string) {
 }
 
 // Before puts the handler in front of a whole server. It takes every request at
-// or under /api/v1 and /mcp, known or not, and those that a ServeMux would
-// redirect to one of its routes.
+// or under /api/v1 and /mcp, known or not. It also takes a misspelling of any of the
+// contract's paths, such as //health, which a ServeMux would redirect.
 func (h *Handler) Before(next http.Handler) http.Handler {
+	probes := []string{"/health", "/ready", "/metrics"}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if clean := path.Clean(r.URL.Path); h.guarded(r.URL.Path) || h.guarded(clean) || h.public(clean) {
+		clean := path.Clean(r.URL.Path)
+		if h.guarded(r.URL.Path) || h.guarded(clean) || h.public(clean) || clean != r.URL.Path && slices.Contains(probes, clean) {
 			h.ServeHTTP(w, r)
 		} else {
 			next.ServeHTTP(w, r)
