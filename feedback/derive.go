@@ -3,11 +3,13 @@ package feedback
 import (
 	"bytes"
 	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/frontdesk/frontdesk/storage"
 )
 
 // derive fills in the row's payload and all that follows from its content.
@@ -72,13 +74,7 @@ func (e *inference) facet(name string) *string {
 
 // label returns a facet's text. One of megabytes would be stored twice and read by
 // every count, so its end gives way to a digest, which keeps the counts exact.
-func label(text []byte) string {
-	const limit = 64 << 10
-	if len(text) <= limit {
-		return string(text)
-	}
-	return fmt.Sprintf("%s…%x", cut(text, limit), sha256.Sum256(text))
-}
+func label(text []byte) string { return strings.Clone(storage.Abridge(asString(text))) }
 
 // Searchable text is in lower case, which frees capitals for other uses. They are
 // stored, so they never change.

@@ -57,8 +57,8 @@ func (in *Inbox) resolve(f Filter, needed Scope) (resolved storage.FeedbackFilte
 	}
 	resolved = storage.FeedbackFilter{
 		Kind: pack(asToken("kind", f.Kind)), SchemaVersion: f.SchemaVersion, Key: pack(f.Key), Machine: f.Machine, Model: f.Model,
-		Project: f.Project, Harness: asToken("harness", f.Harness), Category: label([]byte(asToken("category", f.Category))),
-		FixStatus: label([]byte(asToken("fix_status", f.FixStatus))), Origin: f.Origin, Verdict: asToken("verdict", f.Verdict),
+		Project: f.Project, Harness: asToken("harness", f.Harness), Category: storage.Abridge(asToken("category", f.Category)),
+		FixStatus: storage.Abridge(asToken("fix_status", f.FixStatus)), Origin: f.Origin, Verdict: asToken("verdict", f.Verdict),
 		Processed: f.Processed, Redacted: f.Redacted, Fingerprint: int64(f.Cluster),
 		Since: boundOf(f.Since), Until: boundOf(f.Until), OnOccurredAt: f.OnOccurredAt,
 		Text: string(appendSearchable(nil, []byte(f.Search))),

@@ -224,7 +224,7 @@ func (e *inference) inferOccurredAt() (raw ref) {
 	}
 	if e.kind(member) != jsonString {
 		e.setAside(member, e.stringify(member))
-	} else if at, ok := ParseTime(string(e.value(member))); ok {
+	} else if at, ok := ParseTime(asString(e.value(member))); ok {
 		e.row.OccurredAt = storage.InstantOf(at)
 		return 0
 	}

@@ -62,6 +62,9 @@ func onBytes(change func(string) string, text []byte) []byte {
 	if len(text) == 0 {
 		return text
 	}
-	changed := change(unsafe.String(unsafe.SliceData(text), len(text))) //nolint:gosec // see above
-	return unsafe.Slice(unsafe.StringData(changed), len(changed))       //nolint:gosec // see above
+	changed := change(asString(text))
+	return unsafe.Slice(unsafe.StringData(changed), len(changed))
 }
+
+// asString shares text's memory, so it is good only while that is not modified.
+func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

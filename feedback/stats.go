@@ -129,7 +129,7 @@ func (in *Inbox) Stats(ctx context.Context, query StatsQuery) (Stats, error) {
 	for _, same := range found.Recurring {
 		stats.Recurring = append(stats.Recurring, Recurrence{
 			ContentHash: hex.EncodeToString(same.ContentHash[:]), Count: same.Count, FirstID: same.FirstID, LastID: same.LastID,
-			Summary: same.Summary, Kind: kindLabel(same.Kind), Project: same.Project,
+			Summary: same.Summary, Kind: unpack(same.Kind), Project: same.Project,
 		})
 	}
 	if query.Bucket != "" {
@@ -175,17 +175,11 @@ func groupsOf(found []storage.FeedbackGroup, names []string) []Group {
 	for i, group := range found {
 		groups[i].Counts = countsOf(group.FeedbackCount)
 		for k, value := range group.Keys {
-			if names[k] == string(storage.ByKind) {
-				value = kindLabel(value)
-			}
-			groups[i].Keys = append(groups[i].Keys, GroupKey{names[k], value})
+			groups[i].Keys = append(groups[i].Keys, GroupKey{names[k], unpack(value)})
 		}
 	}
 	return groups
 }
-
-// kindLabel shortens a kind as a category is, since an answer may name 150 of them.
-func kindLabel(stored string) string { return unpack(label([]byte(stored))) }
 
 func seriesOf(days []storage.FeedbackDay, bucket Bucket) []Period {
 	series := []Period{}
