@@ -11,6 +11,7 @@ import (
 
 const (
 	modeFormFill = "form-fill"
+	listBatch    = 500
 	maxTitle     = 2000
 )
 
@@ -79,10 +80,16 @@ func (s Session) Conversations(ctx context.Context, subjectKey string) ([]Summar
 }
 
 func (s Session) conversations(ctx context.Context, subjectKey string) ([]conversation, error) {
-	all, err := storage.Read(ctx, s.host.config.Store, func(r storage.Reader) ([]conversation, error) {
-		return storage.LoadRange[conversation](r, storage.Range{Prefix: conversationsKey(s.principal)})
+	return storage.Read(ctx, s.host.config.Store, func(r storage.Reader) (all []conversation, err error) {
+		err = scanInBatches(r, storage.Range{Prefix: conversationsKey(s.principal), Limit: listBatch}, func(record storage.Record) error {
+			c, err := storage.Decode[conversation](record)
+			if subjectKey == "" || c.subjectKey() == subjectKey {
+				all = append(all, c)
+			}
+			return err
+		})
+		return all, err
 	})
-	return slices.DeleteFunc(all, func(c conversation) bool { return subjectKey != "" && c.subjectKey() != subjectKey }), err
 }
 
 // Summary returns a conversation without reading its messages.

@@ -114,14 +114,8 @@ func (h *Host) checkAnswered(r storage.Reader, p *plan) error {
 }
 
 func deleteAll(tx storage.Tx, prefix string) error {
-	for keys := (storage.Range{Prefix: prefix, Limit: deleteBatch}); ; {
-		records, err := tx.Scan(keys)
-		for _, record := range records {
-			keys.After = record.Key
-			tx.Delete(record.Key)
-		}
-		if err != nil || len(records) < deleteBatch {
-			return err
-		}
-	}
+	return scanInBatches(tx, storage.Range{Prefix: prefix, Limit: deleteBatch}, func(record storage.Record) error {
+		tx.Delete(record.Key)
+		return nil
+	})
 }

@@ -75,6 +75,19 @@ func mustLoad[T any](r storage.Reader, key string) (*T, error) {
 	return &value, err
 }
 
+// scanInBatches visits all of a range, holding only keys.Limit records at a time.
+func scanInBatches(r storage.Reader, keys storage.Range, visit func(storage.Record) error) error {
+	for {
+		records, err := r.Scan(keys)
+		for i := 0; err == nil && i < len(records); i++ {
+			keys.After, err = records[i].Key, visit(records[i])
+		}
+		if err != nil || len(records) < keys.Limit {
+			return err
+		}
+	}
+}
+
 func (h *Host) readConversation(ctx context.Context, principal, id string, read func(storage.Reader, *conversation) error) error {
 	return h.config.Store.View(ctx, func(r storage.Reader) error {
 		c, err := loadConversation(r, principal, id)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/frontdesk/frontdesk/internal/clocktest"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
 
@@ -20,7 +21,7 @@ func anyRow(_ context.Context, _, _ string, ids []string) (waypoint.Rows, error)
 	for _, id := range ids {
 		length := 1
 		_, _ = fmt.Sscanf(id, "version%d", &length)
-		rows.Values[id], rows.Versions[id] = waypoint.Values{}, strings.Repeat("v", length)
+		rows.Values[id], rows.Versions[id] = waypoint.Values{}, strings.Repeat("v", min(max(length, 0), 1000))
 	}
 	return rows, nil
 }
@@ -111,6 +112,22 @@ func TestDefaultLimitsOnWhatAUserHolds(t *testing.T) {
 		}
 		assert.ErrorContains(t, c.add(ann, c.room), cause)
 		assert.NoError(t, ann.Delete(ctx, ann.chat))
+	}
+}
+
+func TestAListPastTheLimitOfOneReadIsWholeAndNewestFirst(t *testing.T) {
+	clock := clocktest.New()
+	ann := newUser(t, func(c *waypoint.Config) { c.Now = clock.Now })
+	for _, title := range numbered(1000) {
+		clock.Advance(time.Second)
+		_, _, err := ann.Create(t.Context(), waypoint.CreateConversation{Title: title})
+		require.NoError(t, err)
+	}
+	listed, err := ann.Conversations(t.Context(), "")
+	require.NoError(t, err)
+	require.Len(t, listed, 1001)
+	for i, summary := range listed[:1000] {
+		require.Equal(t, fmt.Sprint(999-i), summary.Title)
 	}
 }
 

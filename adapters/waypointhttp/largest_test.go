@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/suite"
 
@@ -69,4 +70,17 @@ func (s *largestSuite) TestAPlanOf256StepsAnd512KiBIsRun() {
 	s.Equal(waypoint.Completed, s.Plan(running.ID).State)
 	s.Len(s.after(running, "undo").Plan.Final.Steps, 256)
 	s.Do(http.MethodDelete, s.chat, nil).OK()
+}
+
+func (s *largestSuite) TestEarlierValuesComeBackHoweverLargeTheyAre() {
+	long := title(strings.Repeat("x", waypoint.MaxPlanSize+1))
+	s.items.Edit("a", long)
+	s.items.Edit("b", long)
+	s.Finish(s.Accept(s.after(s.Finish(s.Accept(s.protected(retitle("a")))), "undo")))
+	s.Accept(s.sale("b"))
+	s.pass(time.Hour)
+	s.Equal(`"After"`, s.items.Field("b", "title"))
+	s.pass(time.Hour)
+	s.Len(s.items.Field("a", "title"), len(long["title"]))
+	s.Len(s.items.Field("b", "title"), len(long["title"]))
 }

@@ -31,10 +31,7 @@ func (h *Handler) addRoutes() {
 		})
 	}
 	agreed("POST /conversations", createConversation)
-	agreed("GET /conversations", func(c *call) error {
-		summaries, err := c.session.Conversations(c.Context(), c.URL.Query().Get("subject"))
-		return answer(c, summaries, err)
-	})
+	agreed("GET /conversations", listConversations)
 	agreed("GET /conversations/{id}", byID(waypoint.Session.Conversation))
 	agreed("DELETE /conversations/{id}", func(c *call) error {
 		return answer(c, struct{}{}, c.session.Delete(c.Context(), c.id()))
@@ -141,6 +138,16 @@ func createConversation(c *call) error {
 	}
 	httpx.WriteJSON(c.w, http.StatusCreated, conversation)
 	return nil
+}
+
+// listConversations encodes as it sends, since the protocol has no pages and a list can be long.
+func listConversations(c *call) error {
+	summaries, err := c.session.Conversations(c.Context(), c.URL.Query().Get("subject"))
+	if err == nil {
+		httpx.SetContentType(c.w, "application/json")
+		_ = json.MarshalWrite(c.w, summaries) // what was stored encodes, so only a client that has gone can fail it
+	}
+	return err
 }
 
 func heartbeat(c *call) error {

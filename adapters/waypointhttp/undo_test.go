@@ -3,7 +3,6 @@ package waypointhttp_test
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
@@ -166,19 +165,6 @@ func (s *hostSuite) TestALegacyUndoWaitsForTheStepInFlight() {
 	(<-step).OK()
 	s.Finish(s.Plan(s.after(record, "stop").UndoPlanID))
 	s.Equal("Before Before Before", s.titles())
-}
-
-func (s *hostSuite) TestEarlierValuesComeBackHoweverLargeTheyAre() {
-	long := title(strings.Repeat("x", waypoint.MaxPlanSize+1))
-	s.items.Edit("a", long)
-	s.items.Edit("b", long)
-	s.Finish(s.Accept(s.after(s.Finish(s.Accept(s.protected(retitle("a")))), "undo")))
-	s.Accept(s.sale("b"))
-	s.pass(time.Hour)
-	s.Equal(`"After"`, s.items.Field("b", "title"))
-	s.pass(time.Hour)
-	s.Len(s.items.Field("a", "title"), len(long["title"]))
-	s.Len(s.items.Field("b", "title"), len(long["title"]))
 }
 
 func (s *hostSuite) TestAConfirmationPromisesOnlyAnUndoThatCanRun() {
