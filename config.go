@@ -55,7 +55,12 @@ type Config struct {
 	// Identify lets the host's own identity system verify a caller, beside OAuth
 	// and signed requests.
 	Identify callerauth.Hook
-	OAuth    OAuthConfig
+
+	// Recheck says whether a subject that Identify gave still stands, when the
+	// owner approves its waiting task. Identify requires it.
+	Recheck func(ctx context.Context, subject string) (bool, error)
+
+	OAuth OAuthConfig
 
 	// RequireAuth answers anonymous agents with a 401, which is what makes an MCP
 	// client begin OAuth.

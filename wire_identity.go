@@ -1,6 +1,8 @@
 package frontdesk
 
 import (
+	"errors"
+
 	"github.com/frontdesk/frontdesk/adapters/callerauth"
 	"github.com/frontdesk/frontdesk/adapters/oauthhttp"
 	"github.com/frontdesk/frontdesk/agentline/oauth"
@@ -9,6 +11,9 @@ import (
 
 func (d *Desk) wireIdentity() (err error) {
 	c := d.config
+	if c.Identify != nil && c.Recheck == nil {
+		return errors.New("frontdesk: Identify needs Recheck, or an approval could run the request of an account that has since been closed")
+	}
 	if d.Keys, err = signed.New(signed.Config{Store: c.Store, Chain: d.Receipts, Now: c.Now}); err != nil {
 		return err
 	}

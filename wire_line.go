@@ -27,12 +27,12 @@ func (d *Desk) wireLine() (err error) {
 	c := d.config
 	d.Line, err = agentline.New(agentline.Config{
 		Store: c.Store, Chain: d.Receipts, Skills: c.Skills, Builtins: c.Builtins, Policy: c.Policy, Credentials: d.credentials,
-		OnAlert: d.queueAlert, Now: c.Now, Rand: c.Rand, Logger: c.Logger,
+		Recheck: c.Recheck, OnAlert: d.queueAlert, Now: c.Now, Rand: c.Rand, Logger: c.Logger,
 	})
 	if err != nil {
 		return err
 	}
-	d.every(time.Second, "sweeping tasks", d.Line.Sweep)
+	d.chores = append(d.chores, chore{name: "sweeping tasks", do: d.Line.Sweep, loop: d.Line.Run})
 	if c.Owner != nil {
 		if err := d.serve(ownerapi.New(ownerapi.Config{Line: d.Line, Chain: d.Receipts, Owner: c.Owner, Logger: c.Logger})); err != nil {
 			return err

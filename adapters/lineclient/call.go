@@ -85,10 +85,7 @@ func canonicalArgs(value any) (jsontext.Value, error) {
 	if jsontext.Value(args).Kind() != '{' {
 		return nil, errors.New("they must be a JSON object")
 	}
-	if err := canonical.CheckNumbers(args); err != nil {
-		return nil, err
-	}
-	return canonical.Marshal(jsontext.Value(args))
+	return canonical.Transform(args)
 }
 
 // Refresh asks once how a task stands, and verifies its new receipts. It needs

@@ -68,8 +68,11 @@ func newWorld(t testing.TB) *world {
 	w.config = frontdesk.Config{
 		Store: memory.New(), Key: newKey(t), Origin: home, Now: w.clock.Now, Builtins: &agentline.Builtins{},
 		AgentRate: frontdesk.Unlimited, PublicRate: frontdesk.Unlimited,
-		Owner:  func(*http.Request) (string, bool) { return "", false },
-		Skills: []agentline.Skill{agentline.NewSkill("ship", "Ship an order", agentline.Allow, ship, agentline.OpenToAnonymous(agentline.Allow))},
+		Owner: func(*http.Request) (string, bool) { return "", false },
+		Skills: []agentline.Skill{
+			agentline.NewSkill("ship", "Ship an order", agentline.Allow, ship, agentline.OpenToAnonymous(agentline.Allow)),
+			agentline.NewSkill("post", "Post an order", agentline.Allow, ship, agentline.OpenToAnonymous(agentline.Allow), agentline.PublicArgs()),
+		},
 	}
 	w.restart()
 	return w

@@ -65,6 +65,7 @@ func TestAnAnswerMustAgreeWithItsReceipts(t *testing.T) {
 	client := w.dial(lineclient.Config{})
 	waiting, message, shipped, failed := w.send(client, "propose_meeting", meeting), w.send(client, "leave_message", hello),
 		w.send(client, "ship", order{7}), w.send(client, "ship", order{0})
+	failedInPublic := w.send(client, "post", order{0})
 	id := func(task lineclient.Task, i int) string { return task.Receipts[i].Payload.ID }
 	asked := func(task lineclient.Task, skill string, args jsontext.Value) lineclient.Task {
 		return lineclient.Task{ID: task.ID, Skill: skill, Args: args}
@@ -81,6 +82,7 @@ func TestAnAnswerMustAgreeWithItsReceipts(t *testing.T) {
 		{"the outcome is", failed, []string{`"state":"failed"`, `"state":"completed"`}},
 		{"the outcome is", failed, []string{`"state":"failed"`, `"state":"working"`}},
 		{"not stated", anew(failed), []string{`"state":"failed"`, `"state":"completed"`, `,"` + id(failed, 1) + `"`, ""}},
+		{"not stated", anew(failedInPublic), []string{`"state":"failed"`, `"state":"completed"`, `,"` + id(failedInPublic, 1) + `"`, ""}},
 		{"not stated", anew(shipped), []string{`"state":"completed"`, `"state":"failed"`, `,"` + id(shipped, 1) + `"`, ""}},
 		{"not stated", message, []string{`"state":"completed"`, `"state":"failed"`}},
 		{"another task", anew(message), []string{id(message, 0), id(waiting, 0)}},

@@ -62,6 +62,7 @@ type taskSubject struct {
 	Args       jsontext.Value `json:"args"`
 	ArgsDigest string         `json:"argsDigest"`
 	Outcome    string         `json:"outcome"`
+	Follows    bool           `json:"outcomeFollows"`
 }
 
 // advance returns task as the line now tells it, once the receipts bear that out.
@@ -144,6 +145,6 @@ func (s taskSubject) bearsOut(state agentline.State, logged bool) bool {
 	case state == agentline.Failed:
 		return !logged
 	default:
-		return state != agentline.Completed || s.ArgsDigest == ""
+		return state != agentline.Completed || !s.Follows && s.ArgsDigest == "" // a digest always has an outcome after it
 	}
 }

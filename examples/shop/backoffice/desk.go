@@ -28,6 +28,7 @@ func (s *shop) newDesk(store storage.Store, key *receipts.Key, api http.Handler)
 	return frontdesk.New(frontdesk.Config{
 		Store: store, Key: key, Origin: s.origin, Handle: "shop", Name: "Kiln & Kettle",
 		Owner: s.signIn.user, Identify: s.identifyAgent,
+		Recheck: func(context.Context, string) (bool, error) { return true, nil }, // the one agent key is never revoked
 		Waypoint: &frontdesk.WaypointConfig{
 			HTTP:     waypointhttp.Config{User: s.signIn.user},
 			BridgeAs: owner,
