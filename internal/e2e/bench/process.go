@@ -3,12 +3,13 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"github.com/frontdesk/frontdesk/internal/porttest"
 )
 
 const (
@@ -53,14 +54,11 @@ func (w *workshop) start(data, program string, args ...string) (p *process, err 
 			return nil, err
 		}
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := porttest.Free()
 	if err != nil {
 		return nil, err
 	}
-	p = &process{addr: free.Addr().String(), data: data}
-	if err := free.Close(); err != nil {
-		return nil, err
-	}
+	p = &process{addr: "127.0.0.1:" + port, data: data}
 	p.Cmd = exec.Command(filepath.Join(w.dir, program), append(args, "--addr="+p.addr, "--data="+data)...)
 	p.Env, p.Stderr = append(os.Environ(), "FRONTDESK_FEEDBACK_KEY="+feedbackKey), os.Stderr
 	if err := p.Start(); err != nil {

@@ -4,7 +4,6 @@ package harness
 import (
 	"cmp"
 	"crypto/rand"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -14,6 +13,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/internal/porttest"
 )
 
 const patience = time.Minute
@@ -48,10 +49,9 @@ func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	Binary(t) // before a port is picked, so that it is not left free for long
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := porttest.Free()
 	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	addr := listener.Addr().String()
+	addr := "127.0.0.1:" + port
 	s := &Server{
 		URL: "http://" + addr, Data: cmp.Or(options.Data, filepath.Join(dir, "data")), OwnerToken: cmp.Or(options.OwnerToken, rand.Text()+rand.Text()),
 		t: t, options: options, addr: addr, log: filepath.Join(dir, "output"),
