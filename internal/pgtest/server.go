@@ -1,7 +1,6 @@
 package pgtest
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/internal/porttest"
 )
 
 // Server is a PostgreSQL server.
@@ -26,10 +27,11 @@ type Server struct {
 // syncs to disk: what a crashed server wrote survives in the system's cache anyway.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{bin: binaries(t), port: freePort(t)}
+	port, err := porttest.Free()
+	require.NoError(t, err)
+	s := &Server{bin: binaries(t), port: port}
 	s.dsn = "postgres://frontdesk@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
 
-	var err error
 	s.data, err = os.MkdirTemp("", "pgtest") // t.TempDir is closed to another user
 	require.NoError(t, err)
 	t.Cleanup(func() {
@@ -86,11 +88,4 @@ func binaries(t testing.TB) string {
 	}
 	t.Skip(reason)
 	return ""
-}
-
-func freePort(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

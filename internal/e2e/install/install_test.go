@@ -2,7 +2,6 @@ package install
 
 import (
 	"bufio"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/frontdesk/frontdesk/internal/porttest"
 )
 
 func TestAStrangerInstallsItAndFollowsTheREADME(t *testing.T) {
@@ -43,10 +44,9 @@ func TestAStrangerInstallsItAndFollowsTheREADME(t *testing.T) {
 }
 
 func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := porttest.Free()
 	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return "127.0.0.1:" + port
 }
 
 // startShop runs the README's program, and returns the command that it says to approve with.
