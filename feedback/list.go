@@ -44,22 +44,30 @@ func (in *Inbox) List(ctx context.Context, query Query) (Page, error) {
 		return Page{}, err
 	}
 	if in.admit != nil {
-		largest, err := in.largestRecord(ctx)
-		if err == nil && largest == 0 {
-			// Most pages are small, which only reading them can show.
-			if page, err := in.readPage(ctx, query, filter, largeRead); err != nil || !page.HasMore || len(page.Submissions) == page.Limit {
-				return page, err
-			}
+		if page, whole, err := in.tryPage(ctx, query, filter); whole || err != nil {
+			return page, err
 		}
-		if err == nil {
-			err = in.admit(maxPageBytes)
-		}
-		if err != nil {
+		if err := in.admit(maxPageBytes); err != nil {
 			return Page{}, err
 		}
 		defer in.pause(maxPageBytes)
 	}
 	return in.readPage(ctx, query, filter, maxPageBytes)
+}
+
+// tryPage reads a page if it is small, as most are. Only reading it can show that.
+func (in *Inbox) tryPage(ctx context.Context, query Query, filter storage.FeedbackFilter) (page Page, whole bool, err error) {
+	if largest, err := in.largestRecord(ctx); largest > 0 || err != nil {
+		return page, false, err
+	}
+	if err := in.sizes.trials.Acquire(ctx, 1); err != nil {
+		return page, false, err
+	}
+	defer in.sizes.trials.Release(1)
+	if page, err = in.readPage(ctx, query, filter, largeRead); page.HasMore && len(page.Submissions) < page.Limit {
+		return Page{}, false, err
+	}
+	return page, true, err
 }
 
 func (in *Inbox) readPage(ctx context.Context, query Query, filter storage.FeedbackFilter, maxBytes int) (page Page, err error) {

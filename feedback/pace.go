@@ -10,7 +10,7 @@ import (
 	"github.com/frontdesk/frontdesk/storage"
 )
 
-// A record may be thirty megabytes long, and a store cannot say so before it has
+// A record may be tens of megabytes long, and a store cannot say so before it has
 // read it. So the inbox notes the size of its largest, and takes any read to be as
 // large. One that has never held a large record paces only its large pages.
 
@@ -20,18 +20,24 @@ const (
 
 	largestRecordKey = "feedback/largest-record" // also the lock
 
+	// maxTrialPages is how many pages are read unannounced at once. A store may
+	// buffer megabytes of each.
+	maxTrialPages = 8
+
 	// sizeLifetime is how late a replica may learn of another's large record.
 	sizeLifetime = storage.Instant(time.Second / time.Microsecond)
 )
 
-// sizes is what a process knows of the largest record, and the exports that it paces by it.
+// sizes is what a process knows of the largest record, and the reads that it paces itself.
 type sizes struct {
-	largest atomic.Int64 // zero if none is over largeRead
-	readAt  atomic.Int64
-	exports *semaphore.Weighted
+	largest         atomic.Int64 // zero if none is over largeRead
+	readAt          atomic.Int64
+	exports, trials *semaphore.Weighted
 }
 
-func newSizes() *sizes { return &sizes{exports: semaphore.NewWeighted(MaxRecordBytes)} }
+func newSizes() *sizes {
+	return &sizes{exports: semaphore.NewWeighted(MaxRecordBytes), trials: semaphore.NewWeighted(maxTrialPages)}
+}
 
 // Paced returns the same inbox for a server that rations its memory. Before a method
 // reads what may be over 1 MiB, it tells admit how many bytes, outside any

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	smallBody = 64 << 10 // is read at once, and waits for nobody
+	smallBody = 64 << 10 // is read at once, and takes no turn
 
 	silenceLimit  = 10 * time.Second // within a large body
 	transferLimit = 2 * time.Minute  // to send one

@@ -45,6 +45,7 @@ type Handler struct {
 	config      Config
 	operations  []operation
 	budget      *semaphore.Weighted // that large exchanges take turns with
+	small       *semaphore.Weighted // that the other submissions share
 	large       atomic.Int32        // such exchanges under way
 	collectedAt atomic.Uint64       // bytes that the process had allocated by then
 	disk        sync.Mutex          // of their spools
@@ -70,7 +71,10 @@ func New(config Config) (*Handler, error) {
 		}
 	}
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	h := &Handler{config: config, operations: operations(config.Prefix), budget: semaphore.NewWeighted(largeBudget)}
+	h := &Handler{
+		config: config, operations: operations(config.Prefix),
+		budget: semaphore.NewWeighted(largeBudget), small: semaphore.NewWeighted(smallBudget),
+	}
 	h.openAPI = sync.OnceValues(h.describe)
 	return h, nil
 }

@@ -58,6 +58,12 @@ func (x *exchange) serveCreate() error {
 
 // create and list write records themselves: an encoder would respell some escapes.
 func (x *exchange) create(body []byte) (submitted feedback.Submitted, answer []byte, err error) {
+	if size := int64(len(body)); x.share == 0 {
+		if !x.small.TryAcquire(size) && x.small.Acquire(x.r.Context(), size) != nil {
+			return submitted, nil, errCrowded
+		}
+		defer x.small.Release(size)
+	}
 	submitted, err = x.inbox.SubmitTo(x.r.Context(), x.preset, body)
 	if x.outcomes.count(submitted.Created, err); err != nil {
 		return submitted, nil, err

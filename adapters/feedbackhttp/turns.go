@@ -18,6 +18,10 @@ const (
 	largeBudget = 8 << 20 // bytes of bodies and records being worked on; a larger one goes alone
 	maxLarge    = 128     // exchanges at once, which bounds the spools
 	queueLimit  = 2 * time.Minute
+
+	// smallBudget is for the reports of small bodies, until they are stored. It has
+	// room for a thousand ordinary ones.
+	smallBudget = 2 << 20
 )
 
 var errCrowded = feedback.Errorf(feedbackreply.Unavailable, "too many large requests are under way; try again shortly")

@@ -129,6 +129,18 @@ func TestTheMemoryLimitHoldsForACrowdOfTheWorstBodies(t *testing.T) {
 	c.finish()
 }
 
+func TestTheMemoryLimitHoldsForACrowdOfSmallBodiesAndTheirPages(t *testing.T) {
+	c, text := newCrowd(t), strings.Repeat("\xff", 64<<10-20)
+	for n := range 400 {
+		c.send("POST "+submissions, fmt.Sprintf(`{"n":%d,"a":"`, n), text, `"}`)
+	}
+	c.finish()
+	for range 40 {
+		c.send("GET " + submissions + "?include=payload&limit=25")
+	}
+	c.finish()
+}
+
 // exportOf frames records with these payloads, which are canonical but for ill-formed bytes.
 func exportOf(payloads ...string) (parts []string) {
 	digest := sha256.New()
