@@ -114,5 +114,8 @@ func (x *exchange) refuseBody(limit int) error {
 // middleware hides the connection.
 func (x *exchange) extendTimeouts() {
 	connection, deadline := http.NewResponseController(x.w), time.Now().Add(queueLimit+transferLimit)
-	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline)
+	_ = connection.SetWriteDeadline(deadline)
+	if x.r.ContentLength != 0 { // passing it ends the request's context, and an export may take longer
+		_ = connection.SetReadDeadline(deadline)
+	}
 }

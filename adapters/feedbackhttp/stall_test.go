@@ -79,14 +79,16 @@ func TestAStalledExportIsCutOffAtTheLimitAndHoldsUpNobody(t *testing.T) {
 
 func TestASlowExportWithinTheLimitIsNotCutOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		conn, _ := withLargeRecord(t).begin("GET /api/v1/export", 0)
+		r := withLargeRecord(t)
+		require.Equal(t, http.StatusCreated, r.postPadded(2<<20))
+		conn, _ := r.begin("GET /api/v1/export", 0)
 		answer := answerOn(t, conn)
 		defer answer.Body.Close()
 		var export strings.Builder
 		var err error
 		for err == nil {
 			time.Sleep(29 * time.Second)
-			_, err = io.CopyN(&export, answer.Body, 128<<10)
+			_, err = io.CopyN(&export, answer.Body, 64<<10)
 		}
 		assert.Equal(t, io.EOF, err)
 		assert.True(t, strings.Contains(export.String(), `"export_complete":true`))
