@@ -1,7 +1,9 @@
 package feedback
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -26,7 +28,11 @@ const (
 
 	// sizeLifetime is how late a replica may learn of another's large record.
 	sizeLifetime = storage.Instant(time.Second / time.Microsecond)
+
+	exportWait = 2 * time.Minute
 )
+
+var errExportsBusy = fmt.Errorf("%w: other exports of large records are under way", storage.ErrUnavailable)
 
 // sizes is what a process knows of the largest record, and the reads that it paces itself.
 type sizes struct {
@@ -117,5 +123,10 @@ func (in *Inbox) awaitExport(ctx context.Context) (done func(), err error) {
 		return nil, err
 	}
 	weight := min(4*largest, MaxRecordBytes)
-	return func() { in.sizes.exports.Release(weight) }, in.sizes.exports.Acquire(ctx, weight)
+	patience, cancel := context.WithTimeout(ctx, exportWait)
+	defer cancel()
+	if in.sizes.exports.Acquire(patience, weight) != nil {
+		return nil, cmp.Or(ctx.Err(), errExportsBusy)
+	}
+	return func() { in.sizes.exports.Release(weight) }, nil
 }

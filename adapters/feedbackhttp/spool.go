@@ -18,8 +18,7 @@ type spool struct {
 	http.ResponseWriter
 	file       serialFile
 	start, end int64 // of the answer that has not been sent; the body comes before it
-	unmap      func()
-	full       bool // so the answer goes straight to the client
+	full       bool  // so the answer goes straight to the client
 }
 
 func newSpool(w http.ResponseWriter, disk *sync.Mutex) (*spool, error) {
@@ -27,7 +26,7 @@ func newSpool(w http.ResponseWriter, disk *sync.Mutex) (*spool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("without a temporary file, a slow client holds up other large requests: %w", err)
 	}
-	return &spool{ResponseWriter: w, file: file, unmap: func() {}}, nil
+	return &spool{ResponseWriter: w, file: file}, nil
 }
 
 // fill takes in a body, and returns its size.
@@ -40,15 +39,11 @@ func (s *spool) fill(body io.Reader) (int64, error) {
 	return size, err
 }
 
-// body returns what fill took in, which is good until discard.
-func (s *spool) body() (body []byte, err error) {
-	body, s.unmap, err = s.file.view(s.start)
+// body returns what fill took in.
+func (s *spool) body() ([]byte, error) {
+	body := make([]byte, s.start)
+	_, err := s.file.ReadAt(body, 0)
 	return body, err
-}
-
-func (s *spool) discard() {
-	s.unmap()
-	s.file.discard()
 }
 
 func (s *spool) Write(data []byte) (int, error) {

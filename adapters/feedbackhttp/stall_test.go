@@ -128,3 +128,27 @@ func TestTheTimeLimitsOfAnUpload(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLimitOnWaitingForAnotherExport(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		_, err := r.inbox.Submit(t.Context(), []byte(`{"text":"`+strings.Repeat("a", 6<<20)+`"}`))
+		require.NoError(t, err)
+		conn, _ := r.begin("GET /api/v1/export", 0)
+		slow := answerOn(t, conn)
+		defer slow.Body.Close()
+		go func() {
+			for range 5 {
+				time.Sleep(29 * time.Second)
+				_, _ = io.CopyN(io.Discard, slow.Body, 64<<10)
+			}
+		}()
+		began := time.Now()
+		conn, _ = r.begin("GET /api/v1/export", 0)
+		refused := answerOn(t, conn)
+		defer refused.Body.Close()
+		assert.Equal(t, http.StatusServiceUnavailable, refused.StatusCode)
+		assert.Equal(t, 2*time.Minute, time.Since(began))
+		time.Sleep(time.Minute) // until the slow one is over
+	})
+}

@@ -105,6 +105,6 @@ func (x *exchange) leave() {
 	if x.endTurn(); x.spool == nil {
 		return
 	}
-	defer x.spool.discard()
+	defer x.spool.file.discard()
 	_ = x.spool.send() // fails only when nobody is left to tell
 }

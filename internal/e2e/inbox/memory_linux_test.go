@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/frontdesk/frontdesk/internal/e2e/harness"
 )
@@ -58,17 +58,21 @@ var costlyBodies = []shape{
 	{"exponent", `{"kind":"review","reviewers":[{"score":1e`, "9", `}]}`, false},
 }
 
-// crowd sends requests at once to a server that has 512 MiB. It keeps no answer,
-// so that the test fits the same.
+// mostGrowth holds for any crowd.
+const mostGrowth = 512 << 20
+
+// crowd sends requests at once to a server whose address space is capped. It keeps no answer.
 type crowd struct {
 	sync.WaitGroup
 	t      *testing.T
 	server *harness.Server
+	idle   int // the server's resident bytes at the start
 }
 
 func newCrowd(t *testing.T) *crowd {
 	c := &crowd{t: t, server: harness.Start(t, harness.Options{Env: []string{"FRONTDESK_FEEDBACK_KEY=" + adminKey}})}
-	require.NoError(t, exec.Command("prlimit", "--data=536870912", fmt.Sprint("--pid=", c.server.PID())).Run())
+	require.NoError(t, unix.Prlimit(c.server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: 1 << 30, Max: 1 << 30}, nil))
+	c.idle = memoryOf(t, c.server, "VmRSS")
 	return c
 }
 
@@ -108,16 +112,18 @@ func (c *crowd) read() {
 	c.send("PATCH "+submissions+"/1", "{}")
 }
 
-func (c *crowd) finish() {
+// finish requires that the server has never grown by more than most.
+func (c *crowd) finish(most int) {
 	c.Wait()
 	require.False(c.t, c.t.Failed())
 	c.t.Logf("%d MiB resident at most, %d MiB mapped", memoryOf(c.t, c.server, "VmHWM")>>20, memoryOf(c.t, c.server, "VmData")>>20)
+	assert.LessOrEqual(c.t, memoryOf(c.t, c.server, "VmHWM")-c.idle, most)
 }
 
 func TestTheMemoryLimitHoldsForACrowdOfTheWorstBodies(t *testing.T) {
 	c := newCrowd(t)
 	c.send("POST "+submissions, shape{before: `{"b":"`, unit: "\xff", after: `"}`}.text(largeBody))
-	c.finish()
+	c.finish(30 * largeBody)
 	for _, body := range costlyBodies {
 		if body.wanted() {
 			text := body.text(largeBody)
@@ -126,7 +132,19 @@ func TestTheMemoryLimitHoldsForACrowdOfTheWorstBodies(t *testing.T) {
 		}
 	}
 	c.read()
-	c.finish()
+	c.finish(mostGrowth)
+}
+
+func TestNoBodyRaisesTheServersPeakByThirtyTimesItsSize(t *testing.T) {
+	for _, body := range costlyBodies {
+		if body.wanted() {
+			t.Run(body.name, func(t *testing.T) {
+				c := newCrowd(t)
+				c.send("POST "+submissions, body.text(largeBody))
+				c.finish(30 * largeBody)
+			})
+		}
+	}
 }
 
 func TestTheMemoryLimitHoldsForACrowdOfSmallBodiesAndTheirPages(t *testing.T) {
@@ -134,11 +152,11 @@ func TestTheMemoryLimitHoldsForACrowdOfSmallBodiesAndTheirPages(t *testing.T) {
 	for n := range 400 {
 		c.send("POST "+submissions, fmt.Sprintf(`{"n":%d,"a":"`, n), text, `"}`)
 	}
-	c.finish()
+	c.finish(mostGrowth)
 	for range 40 {
 		c.send("GET " + submissions + "?include=payload&limit=25")
 	}
-	c.finish()
+	c.finish(mostGrowth)
 }
 
 // exportOf frames records with these payloads, which are canonical but for ill-formed bytes.
@@ -174,18 +192,21 @@ func TestTheMemoryLimitHoldsForACrowdOfTheWorstImports(t *testing.T) {
 			c.send("POST /api/v1/import", parts...)
 		}
 	}
-	c.finish()
+	c.finish(mostGrowth)
 	c.read()
-	c.finish()
+	c.finish(mostGrowth)
 }
 
 func TestTheMemoryLimitHoldsForTheLongestRecord(t *testing.T) {
 	c, parts := newCrowd(t), exportOf(shape{before: `{"a":"`, unit: "word ", after: `"}`}.text(largeImport-500))
 	c.send("POST /api/v1/import", parts...)
 	c.send("POST /api/v1/import", parts...)
-	c.finish()
+	c.finish(mostGrowth)
+	for _, name := range []string{"b", "c", "d"} {
+		c.send("POST /api/v1/import", exportOf(slices.Repeat([]string{shape{before: `{"` + name + `":"`, unit: "word ", after: `"}`}.text(largeBody)}, 3)...)...)
+	}
 	c.read()
-	c.finish()
+	c.finish(mostGrowth)
 }
 
 // memoryOf returns, in bytes, a figure that the kernel keeps about the server.
