@@ -50,8 +50,8 @@ func main() {
 
 // run returns the exit status: 1 if the command failed, 2 if it was misspelled.
 func run(ctx context.Context, args []string, std streams) int {
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(1, len(args)):], "--help")
 	}
 	parser := kong.Must(&commands{},
 		kong.Name("frontdesk"),

@@ -20,7 +20,7 @@ type lineFlags struct {
 	Name   string `default:"Front desk" help:"Whose line it is."`
 
 	RequireAuth  bool          `help:"Turn away anonymous agents."`
-	RefreshGrace time.Duration `placeholder:"10s" help:"How long a spent refresh token still works, for clients that refresh several times at once."`
+	RefreshGrace time.Duration `placeholder:"DURATION" help:"How long a spent refresh token still works, such as 10s, for clients that refresh several times at once (default: not at all)."`
 
 	TrustedProxies []proxyRange `placeholder:"CIDR" help:"Reverse proxies whose X-Forwarded-For is believed."`
 	AgentRate      uint         `default:"60" help:"Requests a minute for each agent; 0 is no limit."`
