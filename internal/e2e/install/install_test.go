@@ -28,7 +28,8 @@ func TestAStrangerInstallsItAndFollowsTheREADME(t *testing.T) {
 			tools.run(dir, "go", "mod", "init", "example.com/shop")
 			tools.run(dir, "go", "get", modulePath+"@"+source.version)
 			write(t, filepath.Join(dir, "main.go"), strings.ReplaceAll(snippet[1], "127.0.0.1:8080", addr))
-			tools.run(dir, "go", "build", "-mod=mod", "-o", "shop", ".") // as go mod tidy would, less the tests of dependencies
+			tools.run(dir, "go", "get", ".")
+			tools.run(dir, "go", "build", "-o", "shop", ".")
 
 			approval := startShop(t, dir, addr)
 			frontdesk, ask := filepath.Join(dir, "frontdesk"), []string{"call", "http://" + addr, "refund", `{"order":"A-17","cents":4200}`}
