@@ -137,12 +137,12 @@ func TestTheLimitOnWaitingForAnotherExport(t *testing.T) {
 		conn, _ := r.begin("GET /api/v1/export", 0)
 		slow := answerOn(t, conn)
 		defer slow.Body.Close()
-		go func() {
+		go func(body io.Reader) {
 			for range 5 {
 				time.Sleep(29 * time.Second)
-				_, _ = io.CopyN(io.Discard, slow.Body, 64<<10)
+				_, _ = io.CopyN(io.Discard, body, 64<<10)
 			}
-		}()
+		}(slow.Body)
 		began := time.Now()
 		conn, _ = r.begin("GET /api/v1/export", 0)
 		refused := answerOn(t, conn)
