@@ -79,19 +79,30 @@ func (p page) seePlan(status string) {
 }
 
 // press waits for the last thing with that label to be within reach, and clicks it with the mouse.
+// The page may move between aiming and clicking, so a click that misses is swallowed and tried again.
 func (p page) press(label string) {
 	p.t.Helper()
-	var point []float64
 	p.await("a button "+label, func() bool {
-		point = evaluate[[]float64](p, `(() => {
+		point := evaluate[[]float64](p, `(() => {
 			const e = [...document.querySelectorAll('button:enabled, a, label, summary')].findLast((e) => e.checkVisibility() && (e.ariaLabel ?? e.innerText) === %q);
 			e?.scrollIntoView({block: 'nearest'});
 			const box = e?.getClientRects()[0], centre = box && [box.x + box.width / 2, box.y + box.height / 2];
-			return box && !document.querySelector('.writing') && e.contains(document.elementFromPoint(...centre)) ? centre : [];
+			if (!box || document.querySelector('.writing') || !e.contains(document.elementFromPoint(...centre))) return [];
+			window.aim = e;
+			addEventListener('click', window.checkAim ??= (click) => {
+				if (!window.aim || window.aim.contains(click.target)) return window.aim = null;
+				click.preventDefault();
+				click.stopImmediatePropagation();
+			}, true);
+			return centre;
 		})()`, label)
-		return len(point) == 2
+		if len(point) != 2 {
+			return false
+		}
+		p.act(chromedp.MouseClickXY(point[0], point[1]))
+		missed, err := chromedp.Run(p.tab, chromedp.Evaluate[bool](`!!window.aim`))
+		return err != nil || !missed // the error is of a page that the click has left
 	})
-	p.act(chromedp.MouseClickXY(point[0], point[1]))
 }
 
 func (p page) fill(selector, text string) {
