@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frontdesk/frontdesk/feedback"
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 	"github.com/frontdesk/frontdesk/storage"
 )
 
@@ -179,6 +180,7 @@ func TestPaging(t *testing.T) {
 }
 
 func TestAPageEndsEarlyAtItsSizeLimit(t *testing.T) {
+	sizetest.Large(t)
 	r := newRig(t)
 	overhead := newRig(t).submit(`{"n":1}`).Submission.Size()
 	for i, size := range []int{8<<20 + 1, 8 << 20, 8 << 20, 8 << 20, 8 << 20} {

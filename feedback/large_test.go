@@ -10,10 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frontdesk/frontdesk/feedback"
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 	"github.com/frontdesk/frontdesk/storage/memory"
 )
 
 func TestTextsThatTripleComeBackWhole(t *testing.T) {
+	sizetest.Large(t)
 	const plain, times = `\\u000cé-and-some-plain-text-between`, 110_000
 	sent, stored := strings.Repeat("\xff"+`\b`+plain, times), strings.Repeat("\uFFFD"+`\u0008`+plain, times)
 	for _, body := range []string{`{"key":"` + sent + `"}`, `{"kind":"` + sent + `"}`, `{"context":{"` + sent + `":""}}`, `{"a":"` + sent + `"}`} {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frontdesk/frontdesk/feedback"
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 )
 
 // repeated fills a text to exactly size bytes, with spaces at the end for what is left over.
@@ -22,6 +23,7 @@ func repeated(before, unit, after string, size int) []byte {
 }
 
 func TestLimitsThatRefuse(t *testing.T) {
+	sizetest.Large(t)
 	r, ctx := newRig(t), t.Context()
 	text := func(n int) string { return strings.Repeat("a", n) }
 	mark := func(name string) func(int) error {
@@ -135,6 +137,7 @@ func TestTheLimitOnKeysInOneRequest(t *testing.T) {
 }
 
 func TestWhatGrowsMostComesBackWithinTheRecordLimit(t *testing.T) {
+	sizetest.Large(t)
 	for _, shape := range [][3]string{{`{"key":["`, `\b`, `"]}`}, {`{"a":[`, "0,", "0]}"}} {
 		from := newRig(t)
 		require.NoError(t, errorOf(from.Submit(t.Context(), repeated(shape[0], shape[1], shape[2], feedback.MaxBodyBytes))))
@@ -152,6 +155,7 @@ func TestWhatGrowsMostComesBackWithinTheRecordLimit(t *testing.T) {
 }
 
 func TestARecordThatCouldNotComeBackIsOverTheLimit(t *testing.T) {
+	sizetest.Large(t)
 	const values = feedback.MaxRecordBytes / (len("0,") + 5)
 	for cause, payload := range map[string]string{
 		"over the limit of 37748736":  `{"a":[` + strings.Repeat("0,", values) + `0]}`,

@@ -10,11 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 	"github.com/frontdesk/frontdesk/receipts"
 	"github.com/frontdesk/frontdesk/storage/memory"
 )
 
 func TestTheLimitOnAReceiptThatIsWritten(t *testing.T) {
+	sizetest.Large(t)
 	l := newLine(t, 1)
 	sized := func(n int) error {
 		_, err := l.record(t.Context(), receipts.Entry{Reasons: []string{strings.Repeat("x", n)}})
@@ -27,6 +29,7 @@ func TestTheLimitOnAReceiptThatIsWritten(t *testing.T) {
 }
 
 func TestTheLimitOnAReceiptThatIsRead(t *testing.T) {
+	sizetest.Large(t)
 	l := newLine(t, 1)
 	first := l.export()[0]
 	padded := func(n int) string {

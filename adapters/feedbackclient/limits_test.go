@@ -18,6 +18,7 @@ import (
 
 	"github.com/frontdesk/frontdesk/adapters/feedbackclient"
 	"github.com/frontdesk/frontdesk/feedback"
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 	"github.com/frontdesk/frontdesk/storage/memory"
 )
 
@@ -57,6 +58,7 @@ func TestTheClientsTimeLimits(t *testing.T) {
 }
 
 func TestTheLimitOnAnAnswer(t *testing.T) {
+	sizetest.Large(t)
 	item := `"` + strings.Repeat("a", 1021) + `",`
 	list := func(size int) error {
 		body := io.MultiReader(strings.NewReader(`{"a":[`), strings.NewReader(strings.Repeat(item, 64<<10-1)), strings.NewReader(strings.Repeat(" ", size-64<<20+1015)+"0]}"))
@@ -69,6 +71,7 @@ func TestTheLimitOnAnAnswer(t *testing.T) {
 }
 
 func TestARecordLongerThanAnImportMovesOnItsOwn(t *testing.T) {
+	sizetest.Large(t)
 	from, to, ctx := must(feedback.New(feedback.Config{Store: memory.New()})), clientOf(t, emptyInbox()), t.Context()
 	must(from.Submit(ctx, []byte("{}")))
 	must(from.Submit(ctx, []byte(`{"key":["`+strings.Repeat(`\b`, 4_800_000)+`"]}`)))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/frontdesk/frontdesk/adapters/icalendar"
 	"github.com/frontdesk/frontdesk/agentline"
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 )
 
 func zonesWith(rule string) func(n int) string {
@@ -29,6 +30,7 @@ func zonesWith(rule string) func(n int) string {
 }
 
 func TestLimits(t *testing.T) {
+	sizetest.Large(t)
 	const start = "DTSTART:20270302T090000Z|DURATION:PT1H"
 	for cause, test := range map[string]struct {
 		limit int

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/suite"
 
+	"github.com/frontdesk/frontdesk/internal/sizetest"
 	"github.com/frontdesk/frontdesk/internal/waypointhost/hosttest"
 	"github.com/frontdesk/frontdesk/waypoint"
 )
@@ -20,6 +21,7 @@ import (
 type largestSuite struct{ site }
 
 func TestAtTheLimitsOfSize(t *testing.T) {
+	sizetest.Large(t)
 	t.Setenv("FRONTDESK_CONTRACTS", "") // the client's schema checks would need more than the host
 	suite.Run(t, &largestSuite{site{fresh: hosttest.SQLite(t)}})
 }
