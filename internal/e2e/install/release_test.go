@@ -38,9 +38,10 @@ func (c toolchain) run(dir, program string, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// portable builds with no cgo. -trimpath lets the build cache serve any module cache.
+// portable builds with no cgo. -trimpath lets the build cache serve any module cache,
+// and leaving out optimisation and debugging data saves a third of the time.
 func portable(t *testing.T) toolchain {
-	return toolchain{t, []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -modcacherw -buildvcs=false"}}
+	return toolchain{t, []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -modcacherw -buildvcs=false '-gcflags=all=-N -l -dwarf=false' -ldflags=-w"}}
 }
 
 // source is one way to get a version of the module.
